@@ -1,0 +1,1 @@
+"""How work is compiled, divided and shown. Nothing here knows about matching."""

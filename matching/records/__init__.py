@@ -1,0 +1,1 @@
+"""Tables as cleaned, hashed columns. From here on a record is a row position and a pair is two of them."""

@@ -1,0 +1,1 @@
+"""What is compared with what, and by which measures."""
