@@ -1,0 +1,1 @@
+"""The choice of candidate pairs, so that nothing needs the full product of the tables."""

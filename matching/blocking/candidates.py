@@ -1,0 +1,100 @@
+"""A blocking plan run on whole tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from matching.blocking.keys import IDENTICAL, chained, find_blocks, part_hashes
+from matching.blocking.neighbours import TextIndex, index_text, nearest
+from matching.blocking.plan import Blocking, Key, Neighbours, Screen
+from matching.blocking.screen import close_to_best, passing_keys, sketch
+from matching.compute.progress import progress
+from matching.compute.spreading import spread
+from matching.compute.threads import chunks, in_threads
+from matching.features.rarity import Rarity
+from matching.problems import InputError
+from matching.records.pairs import Pairs, distinct
+from matching.records.prepared import Records
+from matching.records.text import Text
+from matching.schema.similarity_map import SimilarityMap
+
+MOST_CANDIDATES = 200_000_000
+_QUERIES_AT_A_TIME = 10_000
+_FEWEST_NEIGHBOURS = 3
+
+
+@dataclass(frozen=True)
+class _Keyed:
+    records: Records
+    similarity_map: SimilarityMap
+    screen: Screen | None
+    sketches: np.ndarray
+
+
+def find_candidates(records: Records, similarity_map: SimilarityMap, blocking: Blocking, rarity: Rarity) -> Pairs:
+    """The union of the plan's blockers, in order."""
+    blockers = blocking.blockers(len(records))
+    neighbours = [blocker for blocker in blockers if isinstance(blocker, Neighbours)]
+    _refuse_too_many(sum(blocker.count for blocker in neighbours) * len(records))
+    keys = [IDENTICAL, *(blocker for blocker in blockers if isinstance(blocker, Key))]
+    sketches = sketch(records, rarity) if blocking.screen else np.empty((0, 0), np.uint64)
+    keyed = _Keyed(records, similarity_map, blocking.screen, sketches)
+    screened = _pairs_of_keys(keyed, [key for key in keys if key.screened])
+    return Pairs.union(
+        close_to_best(blocking.screen, sketches, screened) if blocking.screen else screened,
+        _pairs_of_keys(keyed, [key for key in keys if not key.screened]),
+        *(neighbour_pairs(records, similarity_map, blocker) for blocker in neighbours),
+    )
+
+
+def neighbour_pairs(records: Records, similarity_map: SimilarityMap, blocker: Neighbours) -> Pairs:
+    """Neighbours in both directions. The records of a much larger table take fewer each."""
+    text, everyone = records.column(similarity_map.position(blocker.field)).text, np.arange(len(records))
+    left, right = everyone[: records.left_count], everyone[records.left_count :]
+    if not len(left) or (records.two_tables and not len(right)):
+        return Pairs.none()
+    directions = [(left, right), (right, left)] if records.two_tables else [(everyone, everyone)]
+    indexes = in_threads(lambda rows: index_text(text, rows[1], records.identity), directions)
+    found = []
+    for (asking, asked), index in zip(directions, indexes, strict=True):
+        count = max(min(blocker.count, blocker.count * len(asked) // len(asking)), _FEWEST_NEIGHBOURS)
+        parts = [asking[part] for part in chunks(len(asking), _QUERIES_AT_A_TIME)]
+        results = spread(_nearest_keys, (index, int(asked[0]), text, count), parts)
+        found.append(_merge(progress(results, "Finding neighbours", len(parts))))
+    return Pairs.union(*found)
+
+
+def _nearest_keys(shared: tuple[TextIndex, int, Text, int], rows: np.ndarray) -> np.ndarray:
+    index, first, text, count = shared
+    return nearest(index, first, text, rows, count).keys
+
+
+def _pairs_of_keys(keyed: _Keyed, keys: Sequence[Key]) -> Pairs:
+    return _merge(progress(spread(_key_pairs, keyed, keys), "Blocking", len(keys)))
+
+
+def _key_pairs(keyed: _Keyed, key: Key) -> np.ndarray:
+    records = keyed.records
+    blocks = find_blocks([part_hashes(records, keyed.similarity_map, part) for part in key.parts], records)
+    keys = passing_keys(blocks, keyed.screen if key.screened else None, keyed.sketches, records.two_tables)
+    return np.append(keys, chained(blocks.oversized_rows, records).keys) if key == IDENTICAL else keys
+
+
+def _merge(found: Iterable[np.ndarray]) -> Pairs:
+    """Blockers find the same pairs again and again, so repeats are dropped as they pile up."""
+    piles = [np.empty(0, np.int64)]
+    for keys in found:
+        piles.append(keys)
+        if sum(map(len, piles[1:])) > max(2 * len(piles[0]), 10_000_000):
+            piles = [distinct(np.concatenate(piles))]
+            _refuse_too_many(len(piles[0]))
+    return Pairs.from_keys(distinct(np.concatenate(piles)))
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MOST_CANDIDATES:
+        raise InputError(
+            f"Blocking gives {count:,} candidate pairs or more, past the limit of {MOST_CANDIDATES:,}. Match the tables"
+            " in parts (by country or year, say), or remove broad keys from the blocking settings and train again."
+        )

@@ -1,0 +1,1 @@
+"""Pairs of records as rows of similarities."""

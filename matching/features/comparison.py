@@ -1,0 +1,52 @@
+"""What every family of measures is given: one field of a chunk of pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from matching.features.rarity import Rarity
+from matching.records.pairs import Pairs
+from matching.records.prepared import Column, Records
+
+# One figure for each pair or, for a sided measure, the left and the right figures.
+Figures = np.ndarray | tuple[np.ndarray, np.ndarray]
+Measures = Callable[[str], Figures]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`records` holds only the records of these pairs, so that work on a record is done once and close at hand."""
+
+    records: Records
+    pairs: Pairs
+    field: int
+    rarity: Rarity
+
+    @property
+    def column(self) -> Column:
+        return self.records.column(self.field)
+
+    def sides(self, of_record: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return of_record[self.pairs.left], of_record[self.pairs.right]
+
+    @cached_property
+    def hashes(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.sides(self.column.hashes)
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        return (self.hashes[0] != 0) & (self.hashes[1] != 0)
+
+    @cached_property
+    def equal(self) -> np.ndarray:
+        return self.present & (self.hashes[0] == self.hashes[1])
+
+    def distinct_values(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct pairs of strings among the wanted pairs, and which of them each wanted pair has."""
+        rows = np.flatnonzero(wanted)
+        combined = self.hashes[0][rows] * np.uint64(3) + self.hashes[1][rows]
+        _, first, inverse = np.unique(combined, return_index=True, return_inverse=True)
+        chosen = self.pairs[rows[first]]
+        return self.column.text.strings(chosen.left), self.column.text.strings(chosen.right), inverse
