@@ -1,0 +1,1 @@
+"""From the network's logits to probabilities, links and clusters."""

@@ -1,0 +1,1 @@
+"""The torch matcher, its objectives and its one training loop."""
