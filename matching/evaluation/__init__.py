@@ -1,0 +1,1 @@
+"""How good the decisions are, and how sure we can be of that."""

@@ -1,0 +1,1 @@
+"""A similarity map proposed from the data, with no questions asked."""

@@ -1,0 +1,1 @@
+"""The model selection report, and the smaller files that go with it."""
