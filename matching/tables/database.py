@@ -11,15 +11,19 @@ from matching.tables.rendering import BATCH_ROWS, render_rows
 from matching.tables.table import Table
 from matching.tables.tidying import tidy_table
 
+_READ_ONLY = {"sqlite": "PRAGMA query_only = ON", "postgresql": "SET TRANSACTION READ ONLY"}
+
 
 def read_query(url: str, query: str, password_env: str | None, name: str) -> Table:
-    """Rows are streamed, in a transaction that is never committed."""
+    """Rows are streamed, in a transaction that is never committed, and read-only where the database has a way."""
     password = _password(password_env, name)
     try:
         address = sqlalchemy.make_url(url).set(password=password)
         _refuse_a_missing_file(address)
         engine = sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool)
         with engine.connect() as connection:
+            if read_only := _READ_ONLY.get(address.get_backend_name()):
+                connection.exec_driver_sql(read_only)
             # With no parameters, % and : in the query stay what they are.
             streaming = connection.execution_options(yield_per=BATCH_ROWS, no_parameters=True)
             with streaming.exec_driver_sql(query) as result:

@@ -24,7 +24,7 @@ def find_encoding(path: Path) -> str:
 
 
 def open_utf8(path: Path, encoding: str) -> pa.NativeFile:
-    stream = pa.input_stream(path)
+    stream = _open_bytes(path)
     return stream if encoding in ("utf_8", "utf-8") else pa.transcoding_input_stream(stream, encoding, "utf-8")
 
 
@@ -39,9 +39,13 @@ def wrong_encoding(path: Path, expected: str) -> InputError:
     )
 
 
+def _open_bytes(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect")
+
+
 def _telling_block(path: Path) -> bytes:
     """The first block that is more than ASCII, however late it comes, ending between two characters."""
-    with pa.input_stream(path) as stream:
+    with _open_bytes(path) as stream:
         while (block := stream.read(_BLOCK)) and block.isascii():
             pass
         whole = bytearray(block)

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ import pyarrow.csv
 
 from matching.problems import InputError
 from matching.tables.decoding import open_text, open_utf8, wrong_encoding
-from matching.tables.dialect import HEAD_LENGTH, NEVER_VALUES, Layout, find_layout
+from matching.tables.dialect import HEAD_LENGTH, NEVER_VALUES, Layout, find_layout, may_be_unquoted
 from matching.tables.header import filled_width
 from matching.tables.limits import MAX_LINE_LENGTH, check_column_count, value_too_long
 from matching.tables.table import Table
@@ -22,11 +23,18 @@ from matching.tables.tidying import tidy_table
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)\s*")
 
 
+class _StrayQuote(InputError):
+    pass
+
+
 def read_delimited(path: Path, encoding: str, separator: str | None) -> Table:
     layout = _read_layout(path, encoding, separator)
-    cells = None if layout.dialect.padded else _read_if_even(path, encoding, layout)
-    if cells is None:
-        cells = _parse(pa.BufferReader(_evened_out(path, encoding, layout)), layout, block_size=4 * MAX_LINE_LENGTH)
+    try:
+        cells = _read_records(path, encoding, layout)
+    except _StrayQuote:
+        if not may_be_unquoted(layout.dialect.separator, layout.text_above):
+            raise
+        cells = _read_records(path, encoding, replace(layout, dialect=replace(layout.dialect, quote=None)))
     return tidy_table(path.name, layout.header, cells.columns, first_row=layout.rows_above + 1)
 
 
@@ -53,6 +61,13 @@ def _lines(text: io.TextIOWrapper, path: Path) -> Iterator[str]:
                 "Put each record on a line of its own, and drop columns that hold whole documents."
             )
         yield line
+
+
+def _read_records(path: Path, encoding: str, layout: Layout) -> pa.Table:
+    cells = None if layout.dialect.padded else _read_if_even(path, encoding, layout)
+    if cells is None:
+        return _parse(pa.BufferReader(_evened_out(path, encoding, layout)), layout, block_size=4 * MAX_LINE_LENGTH)
+    return cells
 
 
 def _read_if_even(path: Path, encoding: str, layout: Layout) -> pa.Table | None:
@@ -120,7 +135,7 @@ def _evened_out(path: Path, encoding: str, layout: Layout) -> pa.Buffer:
         except csv.Error as error:
             if "field limit" in str(error):
                 raise value_too_long(f"Row {row + 1} of {path.name}") from None
-            raise InputError(
+            raise _StrayQuote(
                 f"Row {row + 1} of {path.name} has a quote that is not closed where its value ends. "
                 'Close it, and write a quote inside a quoted value twice, as in "27"" screen".'
             ) from None

@@ -76,11 +76,17 @@ def find_layout(head: str, separator: str | None) -> Layout | None:
     if start < len(rows) and re.fullmatch(r"(-{2,}\s*)+", " ".join(rows[start])):  # A SQL console's underline.
         start += 1
     body = [row for row in rows[start:] if filled_width(row)]
-    quotes_text = _quotes_its_text(header, header_text, dialect)
+    quotes_text = header_text.startswith('"') and header_text.count('"') >= 2 * len(header) and not dialect.padded
     if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body) and quotes_text:
         header = ["", *header]  # R's write.table gives its row names no heading.
-    null_words = NULL_WORDS if quotes_text and _has_quoted_values(records[start:]) else _words_for_null(body)
+    quotes_values = quotes_text and any('"' in text for _, text in records[start:])
+    null_words = NULL_WORDS if quotes_values else _words_for_null(body)
     return Layout(dialect, header, start, "".join(text for _, text in records[:start]), null_words)
+
+
+def may_be_unquoted(separator: str, header_text: str) -> bool:
+    """Database dumps with tabs or bars do not quote, so a quote in them is an ordinary character."""
+    return separator in "\t|" and '"' not in header_text
 
 
 def _first_records(head: str, dialect: Dialect, *, strict: bool = False) -> list[tuple[list[str], str]]:
@@ -108,15 +114,15 @@ def _evenness(head: str, dialect: Dialect) -> tuple[int, int]:
 
 def _find_quoting(head: str, separator: str) -> Dialect:
     usual = Dialect(separator)
-    rows = [values for values, _ in _first_records(head, usual)]
-    header = rows[find_header(rows) or 0] if rows else []
+    records = _first_records(head, usual) or [([], "")]
+    header, header_text = records[find_header([values for values, _ in records]) or 0]
     if len(header) > 1 and all(name.startswith(" ") for name in header[1:]):
         return replace(usual, padded=True)
     if len(header) > 1 and all(re.fullmatch(r"'.*'", name) for name in header):
         return replace(usual, quote="'")
-    # MySQL writes a quote inside quotes with a backslash, and database dumps do not quote at all.
+    # MySQL writes a quote inside quotes with a backslash.
     others = [replace(usual, escape="\\")] if '\\"' in head else []
-    if separator in "\t|" and not (header and f'"{header[0]}"' in head):
+    if may_be_unquoted(separator, header_text):
         others.append(replace(usual, quote=None))
     return next((dialect for dialect in (usual, *others) if _is_obeyed(head, dialect)), usual)
 
@@ -128,14 +134,6 @@ def _is_obeyed(head: str, dialect: Dialect) -> bool:
         # The sample may end inside a value, but a whole file may not.
         return "end of data" in str(error) and len(head) > HEAD_LENGTH
     return True
-
-
-def _quotes_its_text(header: Sequence[str], text: str, dialect: Dialect) -> bool:
-    return text.startswith('"') and text.count('"') >= 2 * len(header) and not dialect.padded
-
-
-def _has_quoted_values(records: Sequence[tuple[list[str], str]]) -> bool:
-    return any('"' in text for _, text in records)
 
 
 def _words_for_null(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:

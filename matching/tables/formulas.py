@@ -13,14 +13,18 @@ _CONVERTED = rf"\s*([(.$€£]*\d[-+\d.,/:e%) ]*([ap]m?)?|true|false|(\d+[-/ ]?{
 _SURVIVES = r"^(0|[1-9]\d{0,10})$"
 
 
-def with_guards(table: pa.Table) -> pa.Table:
-    """An apostrophe before all text that would run as a formula, or turn into another number or a date."""
-    return _map_text(table, _guard)
+def with_guards(table: pa.Table, *, has_text_cells: bool = False) -> pa.Table:
+    """An apostrophe before all text that would run as a formula, or turn into another number or a date.
+
+    A format that `has_text_cells` is safe already, and needs one only where `without_guards` would take one off.
+    """
+    needs_guard = _looks_guarded if has_text_cells else _is_at_risk
+    return _map_text(table, lambda text: pc.if_else(needs_guard(text), pc.utf8_replace_slice(text, 0, 0, "'"), text))
 
 
 def without_guards(table: pa.Table) -> pa.Table:
     """The inverse of `with_guards`."""
-    return _map_text(table, _unguard)
+    return _map_text(table, lambda text: pc.if_else(_looks_guarded(text), pc.utf8_slice_codeunits(text, 1), text))
 
 
 def _is_at_risk(text: pa.Array) -> pa.Array:
@@ -30,12 +34,8 @@ def _is_at_risk(text: pa.Array) -> pa.Array:
     return pc.and_not(risky, pc.match_substring_regex(bare, _SURVIVES))
 
 
-def _guard(text: pa.Array) -> pa.Array:
-    return pc.if_else(_is_at_risk(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
-
-
-def _unguard(text: pa.Array) -> pa.Array:
-    return pc.if_else(pc.and_(pc.starts_with(text, "'"), _is_at_risk(text)), pc.utf8_slice_codeunits(text, 1), text)
+def _looks_guarded(text: pa.Array) -> pa.Array:
+    return pc.and_(pc.starts_with(text, "'"), _is_at_risk(text))
 
 
 def _map_text(table: pa.Table, change: Callable[[pa.Array], pa.Array]) -> pa.Table:

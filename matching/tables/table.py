@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from matching.problems import InputError, did_you_mean, some
 
@@ -59,10 +60,8 @@ class Table:
     def fingerprint(self) -> str:
         """A hash of the column names and the records, whatever the order of either."""
         names = sorted(self.columns)
-        records = np.zeros(len(self), dtype=np.uint64)
-        for name in names:
-            records = _scramble(records + _hash_values(self.cells.column(name)))
-        records.sort()
+        batches = self.cells.select(names).to_batches(max_chunksize=65_536)
+        records = np.sort(np.concatenate([np.empty(0, np.uint64), *map(_hash_records, batches)]))
         return hashlib.sha256(repr(names).encode() + records.astype("<u8").tobytes()).hexdigest()
 
     def describe_rows(self, rows: np.ndarray) -> str:
@@ -80,19 +79,10 @@ def _fold(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _scramble(words: np.ndarray) -> np.ndarray:
-    """The finaliser of SplitMix64: every bit of a word comes to depend on every other."""
-    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))
-
-
-def _hash_values(column: pa.ChunkedArray, batch_size: int = 65_536) -> np.ndarray:
-    """A 64-bit SipHash of each value, made in batches so that few Python strings exist at a time."""
+def _hash_records(batch: pa.RecordBatch) -> np.ndarray:
+    """A 64-bit SipHash of each record's values, joined by a byte that UTF-8 never holds."""
     from pandas.util import hash_array
 
-    hashes = np.empty(len(column), dtype=np.uint64)
-    for start in range(0, len(column), batch_size):
-        batch = column.slice(start, batch_size).fill_null("").to_numpy()
-        hashes[start : start + batch_size] = hash_array(batch, categorize=False)
-    return hashes
+    columns = [column.cast(pa.large_binary()) for column in batch.columns]
+    joined = pc.binary_join_element_wise(*columns, pa.scalar(b"\xff", pa.large_binary()), null_handling="replace")
+    return hash_array(joined.to_numpy(zero_copy_only=False), categorize=False)

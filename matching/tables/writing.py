@@ -51,15 +51,19 @@ def write_table(
     if not isinstance(frame, pa.Table):
         frame = pa.table([column_to_arrow(values) for _, values in frame.items()], names=list(map(str, frame.columns)))
     name = Path(path).name.lower()
+    if not name.endswith(".parquet"):
+        frame = _numbers_and_text(frame)
+    if for_people:
+        frame = with_guards(frame, has_text_cells=name.endswith((".parquet", ".xlsx")))
     with atomic_file(path) as draft:
         if name.endswith(".parquet"):
             from pyarrow import parquet
 
             parquet.write_table(frame, draft)
         elif name.endswith(".xlsx"):
-            _write_workbook(_numbers_and_text(frame), draft)
+            _write_workbook(frame, draft)
         else:
-            _write_delimited(_numbers_and_text(frame), draft, name, for_people=for_people)
+            _write_delimited(frame, draft, name, for_people=for_people)
 
 
 def _numbers_and_text(table: pa.Table) -> pa.Table:
@@ -71,7 +75,6 @@ def _numbers_and_text(table: pa.Table) -> pa.Table:
 
 
 def _write_delimited(table: pa.Table, path: Path, name: str, *, for_people: bool) -> None:
-    table = with_guards(table) if for_people else table
     text = [pa.array(table.column_names, pa.string()), *(column for column in table.columns if is_text(column.type))]
     quoting = "needed" if any(map(_needs_quotes, text)) else "none"  # Arrow's "needed" quotes all text.
     options = pyarrow.csv.WriteOptions(
