@@ -1,5 +1,6 @@
 """Dates in the usual spellings, as days since 1970-01-01. Years before 1677 are as good as any."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -64,6 +65,10 @@ def parse_dates(
 
     A time of day is dropped. A bare year or month counts as its first day, and is spelled "1935" or "1935-08".
     """
+    with suppress(pa.ArrowInvalid):  # Arrow reads a column of flawless ISO dates faster than it finds their repeats.
+        values.slice(0, 1_000).cast(pa.date32())  # Failing on every value of a long column would be slow.
+        days = values.cast(pa.date32()).cast(pa.int32()).to_numpy(zero_copy_only=False)
+        return Parsed(days.astype(np.float64), values.cast(pa.large_string()), unreadable=0)
     distinct = Distinct.of(values)
     parts = _split(distinct.text)
     readings = parts.readings()
@@ -155,7 +160,7 @@ def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     month, day = np.where(month == _ABSENT, 1, month), np.where(day == _ABSENT, 1, day)
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
-    exists = (year >= 1) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    exists = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
     return np.where(exists, days.astype(np.int64), np.nan)
 
 
