@@ -61,6 +61,7 @@ def _bare(text: pa.Array) -> pa.Array:
     if matches(text.drop_null(), r"-?[\d.,]*\d").all():
         return text
     for pattern, replacement in (
+        (r"^\(?(1[5-9]\d\d|20\d\d)\)?[.,;]?$", r"\1"),  # "(1994)." is a cited year. A debt would be "(1,994)".
         (rf"^([-+(]?) *{_CURRENCY} *| *(?:{_CURRENCY}|%)([-)]?)$", r"\1\2"),
         (r"[.,]--?$|^\+ *", ""),  # "12,-" is twelve and no cents.
         (r"^\( *(.*?) *\)$|^(.*\d) ?-$|^- +(.*)$", r"-\1\2\3"),

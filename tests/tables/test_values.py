@@ -68,6 +68,10 @@ def test_a_setting_overrules_the_values_and_the_usual_convention_does_not():
     assert dates("03/08/1935", "23/08/1935", usual="month_first") == ["1935-08-03", "1935-08-23"]
 
 
+def test_a_year_in_brackets_is_not_a_negative_amount():
+    assert numbers("(1994)", "(1995).", "1996,", "(12)", "($1994)") == ["1994", "1995", "1996", "-12", "-1994"]
+
+
 def test_bad_numbers_stay_text_and_are_counted():
     parsed = parse_numbers(column("12.5", "on request", None, "NA", "on request", "1e999"), where="")
     assert parsed.text.to_pylist() == ["12.5", "on request", None, None, "on request", "1e999"]
