@@ -1,0 +1,1 @@
+"""Projects, the Dagster pipeline, MLflow tracking and the command line."""

@@ -1,0 +1,31 @@
+"""The `samewise` command."""
+
+from typing import Any
+
+import click
+
+from matching.problems import InputError
+from orchestration.cli import predicting
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="samewise")
+def main() -> None:
+    """Entity matching: link two tables, or de-duplicate one. Start with `samewise demo`."""
+
+
+for command in (
+    *predicting.COMMANDS,
+):
+    main.add_command(command)
