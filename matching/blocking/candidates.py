@@ -21,7 +21,6 @@ from matching.schema.similarity_map import SimilarityMap
 
 MOST_CANDIDATES = 200_000_000
 _QUERIES_AT_A_TIME = 10_000
-_FEWEST_NEIGHBOURS = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def find_candidates(records: Records, similarity_map: SimilarityMap, blocking: B
 
 
 def neighbour_pairs(records: Records, similarity_map: SimilarityMap, blocker: Neighbours) -> Pairs:
-    """Neighbours in both directions. The records of a much larger table take fewer each."""
+    """Neighbours in both directions."""
     text, everyone = records.column(similarity_map.position(blocker.field)).text, np.arange(len(records))
     left, right = everyone[: records.left_count], everyone[records.left_count :]
     if not len(left) or (records.two_tables and not len(right)):
@@ -58,9 +57,8 @@ def neighbour_pairs(records: Records, similarity_map: SimilarityMap, blocker: Ne
     indexes = in_threads(lambda rows: index_text(text, rows[1], records.identity), directions)
     found = []
     for (asking, asked), index in zip(directions, indexes, strict=True):
-        count = max(min(blocker.count, blocker.count * len(asked) // len(asking)), _FEWEST_NEIGHBOURS)
         parts = [asking[part] for part in chunks(len(asking), _QUERIES_AT_A_TIME)]
-        results = spread(_nearest_keys, (index, int(asked[0]), text, count), parts)
+        results = spread(_nearest_keys, (index, int(asked[0]), text, blocker.count), parts)
         found.append(_merge(progress(results, "Finding neighbours", len(parts))))
     return Pairs.union(*found)
 

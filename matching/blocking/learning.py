@@ -1,14 +1,14 @@
 """The cheapest union of blockers that keeps the known matches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
 
 import numpy as np
 
 from matching.blocking.candidates import find_candidates, neighbour_pairs
 from matching.blocking.keys import find_blocks, part_hashes
-from matching.blocking.plan import Blocking, Cut, Key, Neighbours, Part
-from matching.blocking.screen import learn_screen, sketch, with_gaps
+from matching.blocking.plan import SPARE_UP_TO_RECORDS, Blocking, Cut, Key, Neighbours, Part
+from matching.blocking.screen import hopeful, learn_screen, sketch, with_gaps
 from matching.features.rarity import Rarity
 from matching.labels.truth import Relation
 from matching.records.pairs import Pairs
@@ -59,18 +59,16 @@ def learn_blocking(
         for fields in settings.keys
     ]
     fixed = own + (neighbours[:1] if len(matches) < _MATCHES_TO_TRUST_KEYS else [])
-    chosen = fixed + list(_best_first(keys, neighbours, ~_kept(fixed, sample)))
-    needed = KEPT_SHARE * _kept(chosen, sample).sum()
-    required = next(chosen[:n] for n in range(len(fixed), len(chosen) + 1) if _kept(chosen[:n], sample).sum() >= needed)
-    spare = chosen[len(required) :] + neighbours[:2]
-    for option in sorted(required[len(fixed) :], key=lambda option: -option.cost):
-        others = [other for other in required if other is not option]
-        if _kept(others, sample).sum() >= needed:
-            required, spare = others, [*spare, option]
-    blockers = tuple(option.blocker for option in required or neighbours[:1])
-    extra = tuple(dict.fromkeys(option.blocker for option in spare if option.blocker not in blockers))
     sketches = sketch(records, rarity)
     screen = learn_screen(sketches, sample, random_pairs(records, 100_000, rng))
+    # Large tables run only the required blockers, and there a match with almost no evidence cannot be kept.
+    strong = hopeful(screen, sketches, sample, SPARE_UP_TO_RECORDS) if screen else np.ones(len(sample), bool)
+    chosen = fixed + list(_best_first(keys, neighbours, strong & ~_kept(fixed, sample)))
+    required = _fewest(chosen, len(fixed), strong) or neighbours[:1]
+    spare = [*chosen, *neighbours[:2]]
+    spare += _best_first(keys, neighbours, ~_kept(spare, sample))
+    blockers = tuple(option.blocker for option in required)
+    extra = tuple(dict.fromkeys(option.blocker for option in spare if option.blocker not in blockers))
     blocking = Blocking(required=blockers, spare=extra, screen=screen)
     if screen is None:
         return blocking
@@ -85,8 +83,18 @@ def random_pairs(records: Records, count: int, rng: np.random.Generator) -> Pair
     return Pairs.union(pairs[pairs.left != pairs.right])
 
 
-def _kept(options: Sequence[_Option], matches: Pairs) -> np.ndarray:
+def _kept(options: Sequence[_Option], matches: Sized) -> np.ndarray:
     return np.any([np.zeros(len(matches), bool), *(option.keeps for option in options)], axis=0)
+
+
+def _fewest(chosen: list[_Option], fixed: int, wanted: np.ndarray) -> list[_Option]:
+    """Drop the costliest blockers, latest first, for as long as enough of the wanted matches are kept."""
+    needed = KEPT_SHARE * (_kept(chosen, wanted) & wanted).sum()
+    for option in sorted(chosen[fixed:][::-1], key=lambda option: -round(np.log10(option.cost))):
+        others = [other for other in chosen if other is not option]
+        if (_kept(others, wanted) & wanted).sum() >= needed:
+            chosen = others
+    return chosen
 
 
 def _best_first(keys: "_KeyOptions", neighbours: list[_Option], lost: np.ndarray) -> Iterator[_Option]:

@@ -82,7 +82,7 @@ def _nearest(
     count: int,
 ) -> np.ndarray:
     found, best = np.full((len(selves), count), -1, np.int32), np.empty(count, np.float32)
-    most_tokens = 3 * _MOST_BYTES + 20
+    most_tokens = 4 * _MOST_BYTES + 20
     totals = np.zeros(len(identity), np.float32)
     touched = np.empty(_BUDGET + _BUDGET_A_TOKEN * most_tokens + 1, np.int32)
     firsts, sizes, spent = np.empty(most_tokens, np.int64), np.empty(most_tokens, np.int64), np.empty(64, np.int64)

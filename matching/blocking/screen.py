@@ -68,8 +68,18 @@ def with_gaps(screen: Screen, sketches: np.ndarray, candidates: Pairs, matches: 
 def passing_keys(blocks: Blocks, screen: Screen | None, sketches: np.ndarray, two_tables: bool) -> np.ndarray:
     """The blocks' pairs that pass, as `Pairs.keys`. With no screen all do."""
     weights = np.array(screen.weights if screen else np.empty((0, _LEVELS)), np.float32)
-    floor = float(np.clip(np.log(len(sketches) + 1) - _HOPELESS, *screen.floors)) if screen else -np.inf
+    floor = _floor(screen, len(sketches)) if screen else -np.inf
     return _passing(*blocks[:5], two_tables, sketches, weights, floor).copy()
+
+
+def hopeful(screen: Screen, sketches: np.ndarray, pairs: Pairs, record_count: int) -> np.ndarray:
+    """A mask of the pairs that would pass in tables of this size."""
+    scores = _scores(sketches, np.array(screen.weights, np.float32), pairs.left, pairs.right)
+    return scores >= _floor(screen, record_count)
+
+
+def _floor(screen: Screen, record_count: int) -> float:
+    return float(np.clip(np.log(record_count + 1) - _HOPELESS, *screen.floors))
 
 
 def close_to_best(screen: Screen, sketches: np.ndarray, pairs: Pairs) -> Pairs:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from matching.features.haystack import Haystack, make_haystack
 from matching.features.rarity import Rarity
 from matching.records.pairs import Pairs
 from matching.records.prepared import Column, Records
@@ -16,13 +17,22 @@ Measures = Callable[[str], Figures]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Chunk:
     """`records` holds only the records of these pairs, so that work on a record is done once and close at hand."""
 
     records: Records
     pairs: Pairs
-    field: int
     rarity: Rarity
+
+    @cached_property
+    def haystack(self) -> Haystack:
+        return make_haystack(self.records.column(len(self.records.columns)).text)
+
+
+class Comparison:
+    def __init__(self, chunk: Chunk, field: int) -> None:
+        self.chunk, self.field = chunk, field
+        self.records, self.pairs, self.rarity = chunk.records, chunk.pairs, chunk.rarity
 
     @property
     def column(self) -> Column:

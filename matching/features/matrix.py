@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from matching.features.comparison import Comparison, Figures, Measures
+from matching.features.comparison import Chunk, Comparison, Figures, Measures
 from matching.features.edits import edit_measures, own_measures
 from matching.features.layout import HAS_RIVAL, Feature
-from matching.features.overlap import search_measures, token_measures
+from matching.features.overlap import token_measures
 from matching.features.rarity import Rarity
+from matching.features.search import code_search_measures, word_search_measures
 from matching.features.values import date_measures, number_measures, place_measures, value_measures
 from matching.records.pairs import Pairs
 from matching.records.prepared import Records
@@ -23,7 +24,8 @@ _FAMILIES: dict[str, Callable[[Comparison], Measures]] = {
     "number": number_measures,
     "date": date_measures,
     "place": place_measures,
-    "search": search_measures,
+    "code_search": code_search_measures,
+    "word_search": word_search_measures,
     **{kind: partial(token_measures, kind=kind) for kind in TOKEN_KINDS},
 }
 
@@ -33,7 +35,8 @@ def similarities(records: Records, pairs: Pairs, layout: Sequence[Feature], rari
     rows, local_pairs = pairs.renumbered()
     local = records.take(rows)
     matrix = np.empty((len(layout), len(pairs)), np.float32)
-    comparisons = {field: Comparison(local, local_pairs, field, rarity) for field in {item.field for item in layout}}
+    chunk = Chunk(local, local_pairs, rarity)
+    comparisons = {field: Comparison(chunk, field) for field in {item.field for item in layout}}
     families: dict[tuple[int, str], Measures] = {}
     known: dict[tuple[int, str], Figures] = {}
     for at, feature in enumerate(layout):

@@ -1,14 +1,12 @@
-"""Measures on the tokens that two values share, weighted by rarity, and on codes found in the other record."""
+"""Measures on the tokens that two values share, weighted by rarity."""
 
 import numpy as np
 
 from matching.compute.kernels import kernel
 from matching.features.comparison import Comparison, Figures, Measures
-from matching.records.text import SPACE, is_digit, is_word_byte
-from matching.records.tokens import MOST_BYTES, TOKEN_KINDS, new_token_set, slot_of, tokenise
+from matching.records.tokens import TOKEN_KINDS, new_token_set, slot_of, tokenise
 
 _LEAST_WEIGHT = np.float32(0.02)  # a token that every record holds still counts a little
-_SHORTEST_CODE, _TELLING_CODE = 4, 8
 
 
 def token_measures(comparison: Comparison, kind: str) -> Measures:
@@ -57,64 +55,3 @@ def _overlap(
             found[2, pair], found[3, pair] = shared / left_norm, shared / right_norm
         found[4, pair], found[5, pair] = 1 - left_lost, 1 - right_lost
     return found
-
-
-def search_measures(comparison: Comparison) -> Measures:
-    text, pairs = comparison.column.text, comparison.pairs
-    whole = comparison.records.column(len(comparison.records.columns)).text
-    bare = _letters_and_digits(whole.offsets, whole.data)
-    from_left = _find_codes(text.offsets, text.data, *bare, pairs.left, pairs.right)
-    from_right = _find_codes(text.offsets, text.data, *bare, pairs.right, pairs.left)
-    measures: dict[str, Figures] = {
-        "best_code_found": (from_left[0], from_right[0]),
-        "no_code_lost": (from_left[1], from_right[1]),
-    }
-    return measures.__getitem__
-
-
-@kernel
-def _letters_and_digits(offsets: np.ndarray, data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    bounds, kept, end = np.zeros_like(offsets), np.empty_like(data), 0
-    for row in range(len(offsets) - 1):
-        for byte in data[offsets[row] : offsets[row + 1]]:
-            kept[end] = byte
-            end += is_word_byte(byte)
-        bounds[row + 1] = end
-    return bounds, kept
-
-
-@kernel
-def _find_codes(
-    offsets: np.ndarray, data: np.ndarray, bounds: np.ndarray, bare: np.ndarray, own: np.ndarray, other: np.ndarray
-) -> np.ndarray:
-    """Rows: how much of its best code a value finds anywhere in the other record, and the share found whole."""
-    found, code = np.zeros((2, len(own)), np.float32), np.empty(MOST_BYTES, np.uint8)
-    for pair in range(len(own)):
-        start, codes, whole, length, digit = offsets[own[pair]], 0, 0, 0, False
-        stop = min(offsets[own[pair] + 1], start + MOST_BYTES)
-        for at in range(start, stop + 1):
-            if at < stop and data[at] != SPACE:
-                code[length] = data[at]
-                length, digit = length + is_word_byte(data[at]), digit or is_digit(data[at])
-                continue
-            if digit and length >= _SHORTEST_CODE:
-                longest = _longest_start(code, length, bare, bounds[other[pair]], bounds[other[pair] + 1])
-                codes, whole = codes + 1, whole + (longest == length)
-                found[0, pair] = max(found[0, pair], (longest / length) ** 2 * min(longest / _TELLING_CODE, 1.0))
-            length, digit = 0, False
-        if stop > start:
-            found[1, pair] = whole / codes if codes else 1.0
-    return found
-
-
-@kernel
-def _longest_start(code: np.ndarray, length: int, text: np.ndarray, start: int, stop: int) -> int:
-    """The length of the longest beginning of the code that occurs in the text."""
-    longest = 0
-    for at in range(start, stop):
-        if text[at] == code[0]:
-            run = 1
-            while run < length and at + run < stop and text[at + run] == code[run]:
-                run += 1
-            longest = max(longest, run)
-    return longest

@@ -12,6 +12,7 @@ from matching.records.prepared import Records
 from matching.records.tokens import TOKEN_KINDS, tokenise
 
 _ROWS_AT_A_TIME = 50_000
+_COUNTED = {"value": "value", "word_search": "word", **{kind: kind for kind in TOKEN_KINDS}}  # by family of measures
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ def count_rarity(records: Records, layout: Sequence[Feature], training_record_co
             add_counts(counts, tokenise(column.text, rows[part], TOKEN_KINDS[kind]).hashes)
         return counts
 
-    counted = [item for item in layout if item.measure.family in (*TOKEN_KINDS, "value") and item.measure != HAS_RIVAL]
-    wanted = list(dict.fromkeys((feature.field, str(feature.measure.family)) for feature in counted))
+    counted = [item for item in layout if item.measure.family in _COUNTED and item.measure != HAS_RIVAL]
+    wanted = list(dict.fromkeys((item.field, _COUNTED[item.measure.family]) for item in counted))
     if any(field == len(records.columns) for field, _ in wanted):
         records.column(len(records.columns))  # built once, before the threads want it
     counts = {f"{field} {kind}": found for (field, kind), found in zip(wanted, in_threads(count, wanted), strict=True)}

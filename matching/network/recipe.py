@@ -42,12 +42,12 @@ class Recipe(Settings):
     decay_epochs: int = Field(5, ge=1)
     """The exponential and staircase schedules multiply the rate by `decay_rate` in this many epochs."""
     weight_decay: float = Field(0.1, ge=0)
-    input_noise: float = Field(0.1, ge=0)
+    input_noise: float = Field(0.25, ge=0)
     """Noise added to the standardised features in training, against overfitting."""
     clip_norm: float = Field(1.0, gt=0)
-    epochs: int = Field(24, ge=1)
-    patience: int = Field(8, ge=1)
+    epochs: int = Field(32, ge=1)
+    patience: int = Field(12, ge=1)
     """Training stops after this many epochs with no better held-out loss, and keeps the best."""
     batch_size: int = Field(256, ge=2)
-    mismatch_share: float = Field(0.5, gt=0, le=1)
+    mismatch_share: float = Field(1.0, gt=0, le=1)
     """The share of the non-matches that is drawn afresh for each epoch."""

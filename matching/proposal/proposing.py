@@ -24,7 +24,10 @@ _BY_KIND: dict[Kind, str] = {
 }
 _OF_WORDS = "word_cosine word_coverage rarest_shared_word no_rare_word_lost trigram_cosine trigram_coverage"
 _OF_SHORT_TEXT = "jaro_winkler levenshtein token_set_ratio prefix rival_trigram_cosine"
-_OF_DIGITS = "digits_cosine digits_coverage no_rare_digits_lost code_cosine best_code_found no_code_lost"
+_OF_FINDING = "words_found rarest_word_found few_words_missed"
+_OF_DIGITS = (
+    "digits_cosine digits_coverage no_rare_digits_lost code_cosine best_code_found codes_found rarest_number_found"
+)
 _OF_RECORD = f"{_OF_WORDS} rival_word_cosine rival_trigram_cosine"
 _OF_RECORD_DIGITS = "digits_cosine digits_coverage code_cosine rarest_shared_code"
 _LONG_TEXT = 120
@@ -84,7 +87,9 @@ def _measures(pairing: Pairing) -> list[str]:
     if pairing.kind == "text" or (pairing.kind == "name" and worded):
         names.append(_OF_WORDS)
         if max(side.mean_length for side in sides) < _LONG_TEXT:
-            names.append(_OF_SHORT_TEXT)
+            names += [_OF_SHORT_TEXT, _OF_FINDING]
         if max(side.digit_share for side in sides) > 0.1:
             names.append(_OF_DIGITS)
+    elif pairing.kind in ("name", "code"):
+        names.append("words_found")
     return list(dict.fromkeys(" ".join(names).split()))

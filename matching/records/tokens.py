@@ -48,8 +48,8 @@ def _tokenise(
     room = 0
     for row in rows:
         room += min(offsets[row + 1] - offsets[row], most_bytes) + 6
-    bounds, hashes = np.zeros(len(rows) + 1, np.int64), np.empty(room * (3 if kind == SEARCH else 1), np.uint32)
-    found, slots, end = np.empty(3 * most_bytes + 20, np.uint64), new_token_set(), 0
+    bounds, hashes = np.zeros(len(rows) + 1, np.int64), np.empty(room * (4 if kind == SEARCH else 1), np.uint32)
+    found, slots, end = np.empty(4 * most_bytes + 20, np.uint64), new_token_set(), 0
     for at, row in enumerate(rows):
         start, count = offsets[row], 0
         stop = character_start(data, start + most_bytes, offsets[row + 1])
@@ -66,7 +66,7 @@ def _tokenise(
         if kind == DIGITS:
             count = _digits(data, start, stop, found, count)
         for value in found[:count]:
-            token = np.uint32(scramble(value) >> np.uint64(32))
+            token = _token(value)
             slot = slot_of(slots, token, at + 1)
             if slots[slot, 1] != at + 1:
                 slots[slot, 0], slots[slot, 1], hashes[end] = token, at + 1, token
@@ -86,17 +86,58 @@ def _is_decimal_point(data: np.ndarray, at: int, start: int, stop: int) -> bool:
 
 
 @kernel
-def _words(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: int) -> int:
+def next_word(data: np.ndarray, start: int, stop: int) -> tuple[int, int]:
+    """The bounds of the first word from `start`, both `stop` if there is none. A word is letters, or a number."""
+    while start < stop and not is_word_byte(data[start]):
+        start += 1
+    end = min(start + 1, stop)
+    if end > start and is_digit(data[start]):
+        while end < stop and (is_digit(data[end]) or _is_decimal_point(data, end, start, stop)):
+            end += 1
+        return start, end
+    # Chinese and Japanese put no space between words, so each of their characters starts one.
+    while end < stop and is_word_byte(data[end]) and not is_digit(data[end]) and not 0xE3 <= data[end] <= 0xE9:
+        end += 1
+    return start, end
+
+
+@kernel
+def _word_hash(data: np.ndarray, start: int, stop: int) -> np.uint64:
     value = HASH_START
-    for at in range(start, stop + 1):
-        inside = at < stop and (is_word_byte(data[at]) or _is_decimal_point(data, at, start, stop))
-        # Chinese and Japanese put no space between words, so each of their characters starts one.
-        if value != HASH_START and (not inside or 0xE3 <= data[at] <= 0xE9):
-            found[count], value = value, HASH_START
-            count += 1
-        if inside:
-            value = _step(value, data[at])
+    for at in range(start, stop):
+        value = _step(value, data[at])
+    return value
+
+
+@kernel
+def _words(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: int) -> int:
+    first, end = next_word(data, start, stop)
+    while first < stop:
+        found[count] = _word_hash(data, first, end)
+        count += 1
+        first, end = next_word(data, end, stop)
     return count
+
+
+@kernel
+def word_places(offsets: np.ndarray, data: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each value's first words: offsets as in `Tokens`, their hashes as `WORD` tokens, and their bounds in `data`."""
+    room = min(len(data), most * (len(offsets) - 1))
+    bounds, hashes, places = np.zeros(len(offsets), np.int64), np.empty(room, np.uint32), np.empty((room, 2), np.int64)
+    for row in range(len(offsets) - 1):
+        count, stop = bounds[row], offsets[row + 1]
+        first, end = next_word(data, offsets[row], stop)
+        while first < stop and count - bounds[row] < most:
+            hashes[count], places[count, 0], places[count, 1] = _token(_word_hash(data, first, end)), first, end
+            count += 1
+            first, end = next_word(data, end, stop)
+        bounds[row + 1] = count
+    return bounds, hashes[: bounds[-1]], places
+
+
+@kernel
+def _token(value: np.uint64) -> np.uint32:
+    return np.uint32(scramble(value) >> np.uint64(32))
 
 
 @kernel
