@@ -4,15 +4,31 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from matching.api import Model, load
-    from matching.fitting import fit
+    from matching.api import Model, compare, load
+    from matching.fitting import fit, refute
     from matching.model.index import Index, load_index
     from matching.network.recipe import Recipe
     from matching.problems import InputError
     from matching.schema.similarity_map import SimilarityMap
     from matching.tables import Source
+    from matching.validation import cross_val_predict, cross_validate, split
 
-__all__ = ["Index", "InputError", "Model", "Recipe", "SimilarityMap", "Source", "fit", "load", "load_index"]
+__all__ = [
+    "Index",
+    "InputError",
+    "Model",
+    "Recipe",
+    "SimilarityMap",
+    "Source",
+    "compare",
+    "cross_val_predict",
+    "cross_validate",
+    "fit",
+    "load",
+    "load_index",
+    "refute",
+    "split",
+]
 # Each name is imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "Index": "model.index",
@@ -21,9 +37,14 @@ _HOMES = {
     "Recipe": "network.recipe",
     "SimilarityMap": "schema.similarity_map",
     "Source": "tables",
+    "compare": "api",
+    "cross_val_predict": "validation",
+    "cross_validate": "validation",
     "fit": "fitting",
     "load": "api",
     "load_index": "model.index",
+    "refute": "fitting",
+    "split": "validation",
 }
 
 

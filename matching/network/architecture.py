@@ -11,6 +11,7 @@ from torch import Tensor
 
 from matching.features.layout import Feature
 from matching.network.recipe import Recipe
+from matching.problems import InputError, did_you_mean
 from matching.schema.similarity_map import WHOLE_RECORD
 
 FIELD_UNITS, RECORD_UNITS, EMBEDDING = 16, 32, 4
@@ -44,6 +45,9 @@ class Network:
         for at, feature in enumerate(layout):
             columns.setdefault(feature.key, []).append(at)
         whole = torch.tensor(columns.pop(WHOLE_RECORD, []), dtype=torch.long)
+        for by_field in (recipe.field_width, recipe.field_depth):
+            for key in by_field.keys() - columns.keys() if isinstance(by_field, dict) else ():
+                raise InputError(f"The network is sized for {key!r}, which is no field. {did_you_mean(key, columns)}")
         alike: dict[tuple[int, int], list[list[int]]] = {}
         for key, own in columns.items():
             width = recipe.field_width.get(key, 1.0) if isinstance(recipe.field_width, dict) else recipe.field_width

@@ -41,7 +41,7 @@ def stopped_metrics(checks: tuple[CheckResult, ...], provenance: Provenance) -> 
 
 def figures(outcomes: Outcomes, records: np.ndarray) -> dict[str, float | None]:
     """Precision, recall and F1 over some records, with their intervals and counts. What is undefined is None."""
-    metrics, values = outcomes.metrics(records), {}
+    metrics, values = outcomes.metrics(records), dict[str, float]()
     for name, interval in intervals(outcomes.by_entity(records)).items():
         values |= {name: getattr(metrics, name), f"{name}_low": interval.low, f"{name}_high": interval.high}
     return {name: None if math.isnan(value) else value for name, value in (values | asdict(metrics)).items()}

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from matching.problems import InputError
-from orchestration.cli import predicting
+from orchestration.cli import analysis, predicting
 
 
 class _Commands(click.Group):
@@ -27,5 +27,6 @@ def main() -> None:
 
 for command in (
     *predicting.COMMANDS,
+    *analysis.COMMANDS,
 ):
     main.add_command(command)

@@ -1,0 +1,1 @@
+"""Why a pair got its score, and what a model relies on."""
