@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from matching.problems import InputError
-from orchestration.cli import analysis, predicting
+from orchestration.cli import analysis, predicting, training
+from orchestration.faults import as_fault
 
 
 class _Commands(click.Group):
@@ -17,6 +18,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from None
+        except Exception as error:
+            if not isinstance(error, BrokenPipeError) and (fault := as_fault(error)):
+                raise click.ClickException(str(fault)) from None
+            raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -26,6 +31,7 @@ def main() -> None:
 
 
 for command in (
+    *training.COMMANDS,
     *predicting.COMMANDS,
     *analysis.COMMANDS,
 ):
