@@ -1,17 +1,19 @@
 """What a pipeline run hands to its report."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from matching.evaluation.holdout import Holdout
 from matching.labels.splits import Splits
 from matching.labels.truth import Truth
 from matching.records.inputs import Inputs
 from matching.selection.development import Development
-from matching.selection.final_fit import Fitted
 from matching.selection.settings import TrainingSettings
-from matching.selection.verdict import SearchResult
 from matching.settings_base import Settings
+
+if TYPE_CHECKING:  # These import torch, which reading a project's settings must not.
+    from matching.selection.final_fit import Fitted
+    from matching.selection.verdict import SearchResult
 
 
 class CheckResult(Settings):
@@ -69,8 +71,8 @@ class Run:
     splits: Splits
     settings: TrainingSettings
     development: Development
-    search: SearchResult
-    fitted: Fitted
+    search: "SearchResult"
+    fitted: "Fitted"
     holdout: Holdout
     checks: tuple[CheckResult, ...]
     promotion: Promotion

@@ -1,6 +1,7 @@
 """The steps that register a model, decide whether it goes live, and report on the run."""
 
 import shutil
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
@@ -10,8 +11,6 @@ from matching.labels.splits import Splits
 from matching.problems import InputError
 from matching.report.run import Comparison, Promotion, Run
 from matching.selection.development import Development
-from matching.selection.final_fit import Fitted
-from matching.selection.verdict import SearchResult
 from matching.upkeep.profile import Profile, profile_scores
 from matching.upkeep.promotion import beats_chance, compare, judge, unseen_matches
 from orchestration.pipeline.assets import Outcome, Step
@@ -19,6 +18,10 @@ from orchestration.pipeline.checking import Checked, profile_tables
 from orchestration.pipeline.session import Session
 from orchestration.pipeline.training import Tested
 from orchestration.project.champion import Export, live_export
+
+if TYPE_CHECKING:
+    from matching.selection.final_fit import Fitted
+    from matching.selection.verdict import SearchResult
 
 
 def export(session: Session, sources: Checked, evaluation: Tested) -> Outcome:
@@ -30,7 +33,7 @@ def export(session: Session, sources: Checked, evaluation: Tested) -> Outcome:
     return Outcome(version, {"version": version, "model uri": f"models:/{session.project.name}/{version}"})
 
 
-def champion(session: Session, sources: Checked, matcher: Fitted, evaluation: Tested, export: int) -> Outcome:
+def champion(session: Session, sources: Checked, matcher: "Fitted", evaluation: Tested, export: int) -> Outcome:
     """The live model. The new one takes its place if it clears the floors and is not shown to be worse."""
     registry, holdout, settings = session.registry, evaluation.holdout, session.project.settings.promotion
     if session.options.require_approval:
@@ -66,8 +69,8 @@ def report(
     sources: Checked,
     splits: Splits,
     features: Development,
-    search: SearchResult,
-    matcher: Fitted,
+    search: "SearchResult",
+    matcher: "Fitted",
     evaluation: Tested,
     champion: Promotion,
 ) -> Outcome:

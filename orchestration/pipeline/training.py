@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
@@ -10,13 +11,15 @@ from matching.evaluation.holdout import Holdout, evaluate_holdout
 from matching.labels.splits import Splits
 from matching.model.storage import model_id
 from matching.selection.development import Candidates, Development, choose_candidates, develop
-from matching.selection.final_fit import Fitted, fit_winner
-from matching.selection.verdict import SearchResult
 from orchestration.pipeline.assets import Outcome, Step
 from orchestration.pipeline.checking import Checked
 from orchestration.pipeline.session import Session
 from orchestration.project.sources import digest
 from orchestration.project.splits import count_test_use
+
+if TYPE_CHECKING:
+    from matching.selection.final_fit import Fitted
+    from matching.selection.verdict import SearchResult
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,12 @@ def search(session: Session, features: Development) -> Outcome:
     )
 
 
-def matcher(session: Session, sources: Checked, splits: Splits, features: Development, search: SearchResult) -> Outcome:
+def matcher(
+    session: Session, sources: Checked, splits: Splits, features: Development, search: "SearchResult"
+) -> Outcome:
     """The winner, fitted on the train and validation splits, with its calibration and threshold."""
+    from matching.selection.final_fit import fit_winner
+
     recipe = search.winner.recipe
     fitted = fit_winner(sources.inputs, sources.truth, splits, features, recipe, session.settings)
     figures = {"threshold": fitted.matcher.decision.threshold, "out_of_fold_f1": fitted.out_of_fold.f1}
@@ -69,7 +76,7 @@ def matcher(session: Session, sources: Checked, splits: Splits, features: Develo
     return Outcome(fitted, {"model": model_id(fitted.matcher), **figures, "recipe": recipe_data})
 
 
-def evaluation(session: Session, sources: Checked, splits: Splits, matcher: Fitted) -> Outcome:
+def evaluation(session: Session, sources: Checked, splits: Splits, matcher: "Fitted") -> Outcome:
     """The model's decisions on the full tables, counted on the test records."""
     uses = count_test_use(session.project, session.record.dagster_run)
     holdout = evaluate_holdout(matcher.matcher, sources.inputs, sources.truth, splits.test)
