@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matching.blocking.keys import IDENTICAL, chained, find_blocks, part_hashes
+from matching.blocking.keys import IDENTICAL, chained, find_blocks, key_hashes
 from matching.blocking.neighbours import TextIndex, index_text, nearest
 from matching.blocking.plan import Blocking, Key, Neighbours, Screen
-from matching.blocking.screen import close_to_best, passing_keys, sketch
+from matching.blocking.screen import lowest_sure, passing_keys, raise_best, screen_scores, sketch
 from matching.compute.progress import progress
 from matching.compute.spreading import spread
 from matching.compute.threads import chunks, in_threads
@@ -21,6 +21,7 @@ from matching.schema.similarity_map import SimilarityMap
 
 MOST_CANDIDATES = 200_000_000
 _QUERIES_AT_A_TIME = 10_000
+_WAVES = (slice(2), slice(2, 6), slice(6, None))
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,14 @@ def find_candidates(records: Records, similarity_map: SimilarityMap, blocking: B
     blockers = blocking.blockers(len(records))
     neighbours = [blocker for blocker in blockers if isinstance(blocker, Neighbours)]
     _refuse_too_many(sum(blocker.count for blocker in neighbours) * len(records))
-    keys = [IDENTICAL, *(blocker for blocker in blockers if isinstance(blocker, Key))]
+    keys = [*(blocker for blocker in blockers if isinstance(blocker, Key)), IDENTICAL]
     sketches = sketch(records, rarity) if blocking.screen else np.empty((0, 0), np.uint64)
     keyed = _Keyed(records, similarity_map, blocking.screen, sketches)
-    screened = _pairs_of_keys(keyed, [key for key in keys if key.screened])
-    return Pairs.union(
-        close_to_best(blocking.screen, sketches, screened) if blocking.screen else screened,
-        _pairs_of_keys(keyed, [key for key in keys if not key.screened]),
-        *(neighbour_pairs(records, similarity_map, blocker) for blocker in neighbours),
-    )
+    found = [_screened_pairs(keyed, [key for key in keys if key.screened])]
+    if own_keys := [key for key in keys if not key.screened]:
+        found.append(_pairs_of_keys(keyed, own_keys))
+    found += [neighbour_pairs(records, similarity_map, blocker) for blocker in neighbours]
+    return Pairs.union(*found) if len(found) > 1 else found[0]
 
 
 def neighbour_pairs(records: Records, similarity_map: SimilarityMap, blocker: Neighbours) -> Pairs:
@@ -68,13 +68,30 @@ def _nearest_keys(shared: tuple[TextIndex, int, Text, int], rows: np.ndarray) ->
     return nearest(index, first, text, rows, count).keys
 
 
-def _pairs_of_keys(keyed: _Keyed, keys: Sequence[Key]) -> Pairs:
-    return _merge(progress(spread(_key_pairs, keyed, keys), "Blocking", len(keys)))
+def _screened_pairs(keyed: _Keyed, keys: Sequence[Key]) -> Pairs:
+    """Keys run in waves, best first. A record with a sure partner, where it can have only one, sits out the rest."""
+    screen, records, rows = keyed.screen, keyed.records, np.arange(len(keyed.records))
+    if screen is None or not any(screen.gaps):
+        return _pairs_of_keys(keyed, keys)
+    best, waves = np.full(len(records), -np.inf, np.float32), []
+    can_settle = np.where(rows < records.left_count, bool(screen.gaps[0]), bool(screen.gaps[1]))
+    for wave in _WAVES:
+        pairs = _pairs_of_keys(keyed, keys[wave], can_settle & (best >= lowest_sure(screen, len(records))))
+        waves.append((pairs, screen_scores(screen, keyed.sketches, pairs)))
+        raise_best(best, pairs.left, pairs.right, waves[-1][1])
+    best -= np.where(rows < records.left_count, *(np.float32(gap or np.inf) for gap in screen.gaps))
+    return Pairs.union(*(pairs[scores >= np.maximum(best[pairs.left], best[pairs.right])] for pairs, scores in waves))
 
 
-def _key_pairs(keyed: _Keyed, key: Key) -> np.ndarray:
+def _pairs_of_keys(keyed: _Keyed, keys: Sequence[Key], settled: np.ndarray | None = None) -> Pairs:
+    rows = np.arange(len(keyed.records)) if settled is None else np.flatnonzero(~settled)
+    return _merge(progress(spread(_key_pairs, (keyed, rows), keys), "Blocking", len(keys)))
+
+
+def _key_pairs(shared: tuple[_Keyed, np.ndarray], key: Key) -> np.ndarray:
+    keyed, rows = shared
     records = keyed.records
-    blocks = find_blocks([part_hashes(records, keyed.similarity_map, part) for part in key.parts], records)
+    blocks = find_blocks(key_hashes(records, keyed.similarity_map, key, rows), rows, records)
     keys = passing_keys(blocks, keyed.screen if key.screened else None, keyed.sketches, records.two_tables)
     return np.append(keys, chained(blocks.oversized_rows, records).keys) if key == IDENTICAL else keys
 

@@ -1,12 +1,14 @@
 """Blocks of records that agree on a compound key."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from matching.blocking.plan import Key, Part
 from matching.compute.kernels import kernel
+from matching.compute.threads import chunks
 from matching.records.pairs import Pairs
 from matching.records.prepared import Records
 from matching.records.text import character_start, hash_bytes, is_word_byte, scramble
@@ -16,6 +18,7 @@ MOST_PAIRS_A_RECORD = 25  # in one block; so one common value never makes the wo
 IDENTICAL = Key(parts=(Part(field=WHOLE_RECORD),))
 _CUTS = ("prefix", "suffix", "first_word", "last_word")
 _CHAIN_LINKS = 3
+_ROWS_AT_A_TIME = 100_000  # so that the parts stay in the processor's cache
 
 
 class Blocks(NamedTuple):
@@ -29,39 +32,43 @@ class Blocks(NamedTuple):
     oversized_rows: np.ndarray
 
 
-def part_hashes(records: Records, similarity_map: SimilarityMap, part: Part) -> np.ndarray:
-    """Each record's hash of the part, or 0 where it has none."""
+def part_hashes(records: Records, similarity_map: SimilarityMap, part: Part, rows: np.ndarray) -> np.ndarray:
+    """Each row's hash of the part, or 0 where it has none."""
     if part.field == WHOLE_RECORD:
-        return records.fingerprints
+        return records.fingerprints.take(rows)
     column = records.column(similarity_map.position(part.field))
     if part.cut == "value":
-        return column.hashes
+        return column.hashes.take(rows)
     if part.cut in _CUTS:
-        return _cut_hashes(*column.text, _CUTS.index(part.cut), int(part.size))
-    return _window_hashes(column.numbers, part.cut == "ratio_window", float(part.size), 0.5 * part.shifted)
+        return _cut_hashes(*column.text, rows, _CUTS.index(part.cut), int(part.size))
+    return _window_hashes(column.numbers[rows], part.cut == "ratio_window", float(part.size), 0.5 * part.shifted)
+
+
+def key_hashes(records: Records, similarity_map: SimilarityMap, key: Key, rows: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(rows), np.uint64)
+    for at in chunks(len(rows), _ROWS_AT_A_TIME):
+        hashes[at] = combined([part_hashes(records, similarity_map, part, rows[at]) for part in key.parts])
+    return hashes
+
+
+def combined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    return reduce(_combine, parts[1:], parts[0].copy())
 
 
 def position_bits(record_count: int) -> int:
     return max(record_count.bit_length(), 1)
 
 
-def sorted_keys(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """Each record that has every part as one integer: its key, above `position_bits` of its position."""
-    packed = _pack(combined(parts), position_bits(len(parts[0])))
+def sorted_keys(hashes: np.ndarray, rows: np.ndarray, record_count: int) -> np.ndarray:
+    """Each row that has a key as one integer: the key, above `position_bits` of position. It overwrites `hashes`."""
+    packed = hashes[: _pack(hashes, rows, position_bits(record_count))]
     packed.sort()
     return packed
 
 
-def combined(parts: Sequence[np.ndarray]) -> np.ndarray:
-    hashes = parts[0]
-    for part in parts[1:]:
-        hashes = _combine(hashes, part)
-    return hashes
-
-
-def find_blocks(parts: Sequence[np.ndarray], records: Records) -> Blocks:
+def find_blocks(hashes: np.ndarray, rows: np.ndarray, records: Records) -> Blocks:
     left_count = records.left_count if records.two_tables else -1
-    return Blocks(*_blocks(sorted_keys(parts), position_bits(len(records)), left_count))
+    return Blocks(*_blocks(sorted_keys(hashes, rows, len(records)), position_bits(len(records)), left_count))
 
 
 def chained(rows: np.ndarray, records: Records) -> Pairs:
@@ -79,9 +86,9 @@ def chained(rows: np.ndarray, records: Records) -> Pairs:
 
 
 @kernel
-def _cut_hashes(offsets: np.ndarray, data: np.ndarray, cut: int, size: int) -> np.ndarray:
-    hashes = np.empty(len(offsets) - 1, np.uint64)
-    for row in range(len(hashes)):
+def _cut_hashes(offsets: np.ndarray, data: np.ndarray, rows: np.ndarray, cut: int, size: int) -> np.ndarray:
+    hashes = np.empty(len(rows), np.uint64)
+    for place, row in enumerate(rows):
         start, stop = offsets[row], offsets[row + 1]
         if cut == 0:
             at = start
@@ -108,7 +115,7 @@ def _cut_hashes(offsets: np.ndarray, data: np.ndarray, cut: int, size: int) -> n
             while at > start and is_word_byte(data[at - 1]):
                 at -= 1
             start = at
-        hashes[row] = hash_bytes(data, start, stop)
+        hashes[place] = hash_bytes(data, start, stop)
     return hashes
 
 
@@ -127,22 +134,21 @@ def _window_hashes(numbers: np.ndarray, by_ratio: bool, width: float, shift: flo
 
 
 @kernel
-def _combine(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(one), np.uint64)
-    for row in range(len(one)):
-        hashes[row] = (scramble(one[row] * np.uint64(3) + other[row]) | np.uint64(1)) * np.uint64(
-            (one[row] != 0) & (other[row] != 0)
-        )
+def _combine(hashes: np.ndarray, other: np.ndarray) -> np.ndarray:
+    for row in range(len(hashes)):
+        both = np.uint64((hashes[row] != 0) & (other[row] != 0))
+        hashes[row] = (scramble(hashes[row] * np.uint64(3) + other[row]) | np.uint64(1)) * both
     return hashes
 
 
 @kernel
-def _pack(hashes: np.ndarray, bits: int) -> np.ndarray:
-    packed, count = np.empty(len(hashes), np.uint64), 0
-    for row, value in enumerate(hashes):
-        packed[count] = value >> np.uint64(bits) << np.uint64(bits) | np.uint64(row)
+def _pack(hashes: np.ndarray, rows: np.ndarray, bits: int) -> int:
+    count = 0
+    for at, row in enumerate(rows):
+        value = hashes[at]
+        hashes[count] = value >> np.uint64(bits) << np.uint64(bits) | np.uint64(row)
         count += value != 0
-    return packed[:count]
+    return count
 
 
 @kernel
@@ -154,20 +160,20 @@ def _blocks(
     starts = np.empty(len(packed) // 2 + 1, np.int32)
     middles, stops = np.empty_like(starts), np.empty_like(starts)
     shift, mask = np.uint64(bits), np.uint64((1 << bits) - 1)
-    count, total, skipped, start, lefts = 0, 0, 0, 0, 0
+    count, total, skipped, start, end, lefts = 0, 0, 0, 0, 0, 0
     for at in range(len(packed)):
-        rows[at] = packed[at] & mask
-        lefts += rows[at] < left_count
-        if at + 1 < len(packed) and packed[at + 1] >> shift == packed[at] >> shift:
-            continue
-        size = at + 1 - start
-        pairs = size * (size - 1) // 2 if left_count < 0 else lefts * (size - lefts)
+        rows[end] = packed[at] & mask
+        lefts, end = lefts + (rows[end] < left_count), end + 1
+        # Most blocks are tiny, so the usual cases are taken by arithmetic and not by branches.
+        closed, size = (packed[min(at + 1, len(packed) - 1)] ^ packed[at]) >> shift != 0, end - start
+        closed |= at + 1 == len(packed)
+        pairs = closed * (size * (size - 1) // 2 if left_count < 0 else lefts * (size - lefts))
         if pairs > MOST_PAIRS_A_RECORD * size:
-            for row in rows[start : at + 1]:
-                oversized[skipped] = row
+            for place in range(start, end):
+                oversized[skipped] = rows[place]
                 skipped += 1
-        else:
-            starts[count], middles[count], stops[count] = start, start + lefts, at + 1
-            count, total = count + (pairs > 0), total + pairs
-        start, lefts = at + 1, 0
-    return rows, starts[:count], middles[:count], stops[:count], total, oversized[:skipped]
+            pairs = 0
+        starts[count], middles[count], stops[count] = start, start + lefts, end
+        count, total, start = count + (pairs > 0), total + pairs, start + size * (pairs > 0)
+        end, lefts = end + closed * (start - end), lefts * (1 - closed)
+    return rows[:end], starts[:count], middles[:count], stops[:count], total, oversized[:skipped]

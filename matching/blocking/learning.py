@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+import pydantic
 
 from matching.blocking.candidates import find_candidates, neighbour_pairs
-from matching.blocking.keys import find_blocks, part_hashes
+from matching.blocking.keys import combined, find_blocks, part_hashes
 from matching.blocking.plan import SPARE_UP_TO_RECORDS, Blocking, Cut, Key, Neighbours, Part
-from matching.blocking.screen import hopeful, learn_screen, sketch, with_gaps
+from matching.blocking.screen import learn_screen, lowest_passing, screen_scores, sketch, with_gaps
 from matching.features.rarity import Rarity
 from matching.labels.truth import Relation
 from matching.records.pairs import Pairs
@@ -24,9 +26,9 @@ _NEIGHBOURS_COST, _PAIR_COST, _LARGE_TABLE = 300.0, 0.25, 2_000_000
 
 
 class BlockingSettings(Settings):
-    keys: tuple[tuple[str, ...], ...] = ()
+    keys: tuple[Annotated[tuple[str, ...], pydantic.Field(min_length=1)], ...] = ()
     """Keys of your own, each a list of fields: records that agree on all of them are candidates."""
-    neighbours: int = 10
+    neighbours: int = pydantic.Field(10, ge=1, le=1000)
     """How many text neighbours each record gets, where they are used."""
 
 
@@ -62,7 +64,9 @@ def learn_blocking(
     sketches = sketch(records, rarity)
     screen = learn_screen(sketches, sample, random_pairs(records, 100_000, rng))
     # Large tables run only the required blockers, and there a match with almost no evidence cannot be kept.
-    strong = hopeful(screen, sketches, sample, SPARE_UP_TO_RECORDS) if screen else np.ones(len(sample), bool)
+    strong = np.ones(len(sample), bool)
+    if screen:
+        strong = screen_scores(screen, sketches, sample) >= lowest_passing(screen, SPARE_UP_TO_RECORDS)
     chosen = fixed + list(_best_first(keys, neighbours, strong & ~_kept(fixed, sample)))
     required = _fewest(chosen, len(fixed), strong) or neighbours[:1]
     spare = [*chosen, *neighbours[:2]]
@@ -90,7 +94,7 @@ def _kept(options: Sequence[_Option], matches: Sized) -> np.ndarray:
 def _fewest(chosen: list[_Option], fixed: int, wanted: np.ndarray) -> list[_Option]:
     """Drop the costliest blockers, latest first, for as long as enough of the wanted matches are kept."""
     needed = KEPT_SHARE * (_kept(chosen, wanted) & wanted).sum()
-    for option in sorted(chosen[fixed:][::-1], key=lambda option: -round(np.log10(option.cost))):
+    for option in sorted(chosen[fixed:], key=lambda option: round(np.log10(option.cost)))[::-1]:
         others = [other for other in chosen if other is not option]
         if (_kept(others, wanted) & wanted).sum() >= needed:
             chosen = others
@@ -117,7 +121,8 @@ class _KeyOptions:
         self.records, self.similarity_map, self.matches = records, similarity_map, matches
         fields = zip(similarity_map.fields, records.columns, strict=True)
         self.parts = [part for field, column in fields for part in _parts(field, column)]
-        self.hashes = {part: part_hashes(records, similarity_map, part) for part in self.parts}
+        self.rows = np.arange(len(records))
+        self.hashes = {part: part_hashes(records, similarity_map, part, self.rows) for part in self.parts}
         self.agrees = np.array([self._agree(hashes) for hashes in self.hashes.values()], np.float32)
         self.chance = np.array([_chance_of_agreeing(hashes) for hashes in self.hashes.values()])
         self.field = np.unique([part.field for part in self.parts], return_inverse=True)[1]
@@ -156,9 +161,9 @@ class _KeyOptions:
     def measure(self, key: Key, chance: float) -> _Option:
         for part in key.parts:
             if part not in self.hashes:
-                self.hashes[part] = part_hashes(self.records, self.similarity_map, part)
+                self.hashes[part] = part_hashes(self.records, self.similarity_map, part, self.rows)
         hashes = [self.hashes[part] for part in key.parts]
-        blocks, skipped = find_blocks(hashes, self.records), np.zeros(len(self.records), bool)
+        blocks, skipped = find_blocks(combined(hashes), self.rows, self.records), np.zeros(len(self.records), bool)
         skipped[blocks.oversized_rows] = True
         keeps = np.all([self._agree(part) for part in hashes], axis=0) & ~skipped[self.matches.left]
         return _Option(key, keeps, float(_key_cost(np.array(chance))) + _PAIR_COST * blocks.pair_count / len(skipped))

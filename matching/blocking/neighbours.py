@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matching.compute.kernels import count_bits, kernel
+from matching.compute.kernels import count_bits, kernel, step
 from matching.records.pairs import Pairs
 from matching.records.text import Text
 from matching.records.tokens import SEARCH, Tokens, tokenise
@@ -43,7 +43,7 @@ def _search_tokens(text: Text, rows: np.ndarray) -> Tokens:
     return tokenise(text, rows, SEARCH, _MOST_BYTES)
 
 
-@kernel
+@step
 def _squared_weight(holders: int, record_count: int) -> np.float32:
     return np.float32(np.log(np.float32(record_count + 1) / np.float32(holders)) ** 2)
 
@@ -142,7 +142,7 @@ def _visit(
     return met
 
 
-@kernel
+@step
 def _size_class(size: int) -> int:
     for shift in (1, 2, 4, 8, 16):
         size |= size >> shift

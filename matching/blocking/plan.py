@@ -48,8 +48,10 @@ class Screen(Settings):
     weights: tuple[tuple[float, ...], ...]
     floors: tuple[float, float]
     """The lowest passing score in the smallest and in the largest tables."""
-    gaps: tuple[float | None, float | None]
-    """How far a pair may trail its left, and its right, record's best."""
+    gaps: tuple[float | None, float | None] = (None, None)
+    """How far a pair may trail its left, and its right, record's best; None where a record can have many partners."""
+    sure: float = 0
+    """A score that no known rival of a true pair reached."""
 
 
 class Blocking(Settings):

@@ -8,7 +8,7 @@ import numpy as np
 
 from matching.blocking.keys import Blocks
 from matching.blocking.plan import Screen
-from matching.compute.kernels import count_bits, kernel
+from matching.compute.kernels import AHEAD, count_bits, kernel, prefetch, step
 from matching.compute.threads import chunks, in_threads
 from matching.features.rarity import Rarity
 from matching.labels.truth import Relation, exclusive_sides
@@ -18,6 +18,7 @@ from matching.records.prepared import Records
 _LEVELS, _EQUAL, _UNEQUAL_LEVELS = 32, 16, 8
 _FEWEST_MATCHES = 500  # fewer cannot show where the weakest matches lie
 _HOPELESS = 4.0  # a pair is dropped at odds of about e^-4, given the size of the tables
+_SURE = 5.0  # and needs odds of e^5 to settle its records
 _LEAST_GAP = 8.0
 _ROWS_AT_A_TIME = 100_000
 
@@ -53,58 +54,50 @@ def learn_screen(sketches: np.ndarray, matches: Pairs, strangers: Pairs) -> Scre
     weights = np.round(weights * 16) / 16  # sums of sixteenths are exact, whatever their order
     scores = _scores(sketches, weights.astype(np.float32), matches.left, matches.right)
     lowest, highest = np.quantile(scores, [0.0005, 0.02])
-    return Screen(weights=weights.tolist(), floors=(lowest - 1, highest), gaps=(None, None))
+    return Screen(weights=weights.tolist(), floors=(lowest - 1, highest))
 
 
 def with_gaps(screen: Screen, sketches: np.ndarray, candidates: Pairs, matches: Pairs, relation: Relation) -> Screen:
-    """Where a record has one partner at most, learn how far that partner ever trails the record's best."""
-    true = matches.holds(candidates)
-    trails = _trails(screen, sketches, candidates)
-    gaps = [max(_LEAST_GAP, 2 + float(np.quantile(np.append(side[true], 0), 0.999))) for side in trails]
-    limited = [gap if exclusive else None for gap, exclusive in zip(gaps, exclusive_sides(relation), strict=True)]
-    return screen.model_copy(update={"gaps": tuple(limited)})
+    """Where a record has one partner at most, learn how far that partner ever trails, and how high a rival gets."""
+    true, scores = matches.holds(candidates), screen_scores(screen, sketches, candidates)
+    best, gaps, rival = np.full(len(sketches), -np.inf, np.float32), [], np.zeros(len(candidates), bool)
+    raise_best(best, candidates.left, candidates.right, scores)
+    sides = zip(
+        (candidates.left, candidates.right), (matches.left, matches.right), exclusive_sides(relation), strict=True
+    )
+    for records, matched, exclusive in sides:
+        trails = np.append((best[records] - scores)[true], 0)
+        gaps.append(max(_LEAST_GAP, 2 + float(np.quantile(trails, 0.999))) if exclusive else None)
+        rival |= exclusive & ~true & np.isin(records, matched)
+    return screen.model_copy(update={"gaps": tuple(gaps), "sure": 1 + float(scores[rival].max(initial=0))})
 
 
 def passing_keys(blocks: Blocks, screen: Screen | None, sketches: np.ndarray, two_tables: bool) -> np.ndarray:
     """The blocks' pairs that pass, as `Pairs.keys`. With no screen all do."""
     weights = np.array(screen.weights if screen else np.empty((0, _LEVELS)), np.float32)
-    floor = _floor(screen, len(sketches)) if screen else -np.inf
+    floor = lowest_passing(screen, len(sketches)) if screen else -np.inf
     return _passing(*blocks[:5], two_tables, sketches, weights, floor).copy()
 
 
-def hopeful(screen: Screen, sketches: np.ndarray, pairs: Pairs, record_count: int) -> np.ndarray:
-    """A mask of the pairs that would pass in tables of this size."""
-    scores = _scores(sketches, np.array(screen.weights, np.float32), pairs.left, pairs.right)
-    return scores >= _floor(screen, record_count)
-
-
-def _floor(screen: Screen, record_count: int) -> float:
+def lowest_passing(screen: Screen, record_count: int) -> float:
     return float(np.clip(np.log(record_count + 1) - _HOPELESS, *screen.floors))
 
 
-def close_to_best(screen: Screen, sketches: np.ndarray, pairs: Pairs) -> Pairs:
-    if not any(screen.gaps):
-        return pairs
-    left, right = _trails(screen, sketches, pairs)
-    return pairs[(left <= (screen.gaps[0] or np.inf)) & (right <= (screen.gaps[1] or np.inf))]
+def lowest_sure(screen: Screen, record_count: int) -> float:
+    return max(screen.sure, float(np.log(record_count + 1)) + _SURE)
 
 
-def _trails(screen: Screen, sketches: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-    weights = np.array(screen.weights, np.float32)
-    parts = chunks(len(pairs), 10 * _ROWS_AT_A_TIME)
-    scores = np.concatenate(list(in_threads(lambda at: _scores(sketches, weights, *vars(pairs[at]).values()), parts)))
-    left, right = in_threads(lambda side: _behind_best(side, scores, len(sketches)), (pairs.left, pairs.right))
-    return left, right
+def screen_scores(screen: Screen, sketches: np.ndarray, pairs: Pairs) -> np.ndarray:
+    weights, parts = np.array(screen.weights, np.float32), chunks(len(pairs), 5 * _ROWS_AT_A_TIME)
+    return np.concatenate(
+        list(in_threads(lambda at: _scores(sketches, weights, pairs.left[at], pairs.right[at]), parts))
+    )
 
 
 @kernel
-def _behind_best(records: np.ndarray, scores: np.ndarray, record_count: int) -> np.ndarray:
-    best, behind = np.full(record_count, -np.inf, np.float32), np.empty_like(scores)
-    for pair, record in enumerate(records):
-        best[record] = max(best[record], scores[pair])
-    for pair, record in enumerate(records):
-        behind[pair] = best[record] - scores[pair]
-    return behind
+def raise_best(best: np.ndarray, left: np.ndarray, right: np.ndarray, scores: np.ndarray) -> None:
+    for pair, score in enumerate(scores):
+        best[left[pair]], best[right[pair]] = max(best[left[pair]], score), max(best[right[pair]], score)
 
 
 @kernel
@@ -121,7 +114,7 @@ def _sketch(
         out[row, field] = np.uint64(bits) << np.uint64(24) | np.uint64(tail) if hashes[row] else np.uint64(0)
 
 
-@kernel
+@step
 def _level(one: np.uint64, other: np.uint64) -> int:
     letters, other_letters = one >> np.uint64(24), other >> np.uint64(24)
     shared, either = count_bits(letters & other_letters), count_bits(letters | other_letters)
@@ -130,7 +123,7 @@ def _level(one: np.uint64, other: np.uint64) -> int:
     return level * ((one != 0) & (other != 0))
 
 
-@kernel
+@step
 def _score(sketches: np.ndarray, weights: np.ndarray, left: int, right: int) -> np.float32:
     score = np.float32(0)
     for field in range(len(weights)):
@@ -142,6 +135,7 @@ def _score(sketches: np.ndarray, weights: np.ndarray, left: int, right: int) -> 
 def _scores(sketches: np.ndarray, weights: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     scores = np.empty(len(left), np.float32)
     for pair in range(len(left)):
+        prefetch(sketches, right[min(pair + AHEAD, len(left) - 1)])
         scores[pair] = _score(sketches, weights, left[pair], right[pair])
     return scores
 
@@ -167,8 +161,11 @@ def _passing(
     weights: np.ndarray,
     floor: float,
 ) -> np.ndarray:
-    keys, count = np.empty(pair_count + 1, np.int64), 0
+    keys, count, fetched = np.empty(pair_count + 1, np.int64), 0, 0
     for block in range(len(starts)):
+        while fetched < min(stops[block] + AHEAD, stops[-1]):
+            prefetch(sketches, rows[fetched])
+            fetched += 1
         for one in range(starts[block], middles[block] if two_tables else stops[block]):
             for other in range(middles[block] if two_tables else one + 1, stops[block]):
                 keys[count] = np.int64(rows[one]) << 32 | rows[other]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from matching.blocking.plan import SPARE_UP_TO_RECORDS
 from matching.decisions.competition import Competition, compete
 from matching.records.pairs import Pairs
 from matching.settings_base import Settings
@@ -36,14 +37,21 @@ class Calibration(Settings):
     def evidence(self, logits: np.ndarray) -> np.ndarray:
         return self.slope * logits + self.intercept
 
-    def apply(self, candidates: Pairs, logits: np.ndarray, record_count: int) -> "Calibrated":
+    def apply(
+        self, candidates: Pairs, logits: np.ndarray, record_count: int, crowds: np.ndarray | None = None
+    ) -> "Calibrated":
+        """The pairs of `Records.crowds` do not show the crowding: one record's many copies would hide it."""
         evidence = self.evidence(logits)
         competition = compete(candidates, evidence, record_count, self.competing)
         crowding = 0.0
         if self.usual_crowding is not None:
-            doubtful, likely = _doubtful_and_likely(evidence, competition)
+            telling = evidence if crowds is None else np.where(candidates.either(crowds != 0), -np.inf, evidence)
+            doubtful, likely = _doubtful_and_likely(telling, competition)
             share = (doubtful + _MATCHES_OF_PRIOR * self.usual_crowding) / (likely + _MATCHES_OF_PRIOR)
             crowding = round(float(np.log((share + _LEAST_CROWDING) / (self.usual_crowding + _LEAST_CROWDING))), 4)
+        if record_count > SPARE_UP_TO_RECORDS:
+            # Large tables run fewer blockers and a stricter screen, which hide look-alikes without removing any.
+            crowding = max(crowding, 0.0)
         return Calibrated(self, evidence, competition, crowding)
 
 

@@ -35,8 +35,12 @@ class Merges:
         return pairs[order], levels[order]
 
 
-def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray) -> Merges:
-    """In each round, clusters that are each other's best join, until none is above `LOWEST_LEVEL`."""
+def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray, crowds: np.ndarray | None = None) -> Merges:
+    """In each round, clusters that are each other's best join, until none is above `LOWEST_LEVEL`.
+
+    Few pairs within one of `Records.crowds` are scored, but the rest are just like those, so they count for nothing.
+    """
+    crowd = np.zeros(len(identity), np.uint64) if crowds is None else crowds.copy()
     size, ceiling, home = np.ones(len(identity)), np.ones(len(identity)), np.arange(len(identity), dtype=np.int32)
     reach = pairs[probabilities >= LOWEST_LEVEL].components(len(identity))
     near = reach[pairs.left] == reach[pairs.right]
@@ -45,6 +49,8 @@ def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray) -> Merg
     names, joined, levels = identity.copy(), [Pairs.none()], [np.empty(0)]
     while len(edges):
         unscored = size[edges.left] * size[edges.right] - counts
+        if crowds is not None:
+            unscored[(crowd[edges.left] == crowd[edges.right]) & (crowd[edges.left] != 0)] = 0
         means = sums / (counts + np.minimum(_UNSCORED_WEIGHT * unscored, _MOST_UNSCORED_SHARE * counts))
         rows, local = edges.renumbered()
         ties = tie_breaks(names[edges.left], names[edges.right])
@@ -56,6 +62,7 @@ def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray) -> Merg
         joined.append(now)
         levels.append(ceiling[now.left])
         size[now.left] += size[now.right]
+        crowd[now.left] = np.maximum(crowd[now.left], crowd[now.right])
         names[now.left], home[now.right] = np.minimum(names[now.left], names[now.right]), now.left
         live = ~mutual & local.both(hopeful)
         keys, same = np.unique(Pairs.of(home[edges.left[live]], home[edges.right[live]]).keys, return_inverse=True)

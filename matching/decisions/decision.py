@@ -46,11 +46,16 @@ def probability(log_odds: np.ndarray) -> np.ndarray:
 
 
 def decide(
-    candidates: Pairs, probabilities: np.ndarray, identity: np.ndarray, relation: Relation | None, lowest: float
+    candidates: Pairs,
+    probabilities: np.ndarray,
+    identity: np.ndarray,
+    relation: Relation | None,
+    lowest: float,
+    crowds: np.ndarray | None = None,
 ) -> Decided:
     """The decisions at every threshold from `lowest` up. With no relation, the records are clustered."""
     if relation is None:
-        return Decided(*merge(candidates, probabilities, identity).implied_pairs(lowest))
+        return Decided(*merge(candidates, probabilities, identity, crowds).implied_pairs(lowest))
     above = np.flatnonzero(probabilities >= lowest)
     kept = above[assign(candidates[above], probabilities[above], identity, relation)]
     return Decided(candidates[kept], probabilities[kept])

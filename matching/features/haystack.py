@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matching.compute.kernels import kernel
+from matching.compute.kernels import kernel, step
 from matching.records.text import Text, is_word_byte
 from matching.records.tokens import next_word
 
@@ -48,7 +48,7 @@ def _make(offsets: np.ndarray, data: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return kept, starts_word, first_place, next_place
 
 
-@kernel
+@step
 def search(haystack: Haystack, row: int, data: np.ndarray, start: int, stop: int) -> tuple[int, int, bool]:
     """Look for some text's letters and digits in a record.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from matching.blocking.keys import IDENTICAL, MOST_PAIRS_A_RECORD, combined, part_hashes, position_bits, sorted_keys
+from matching.blocking.keys import IDENTICAL, MOST_PAIRS_A_RECORD, key_hashes, position_bits, sorted_keys
 from matching.blocking.neighbours import TextIndex, index_text, nearest
 from matching.blocking.plan import Key, Neighbours
 from matching.compute.threads import in_threads
@@ -52,11 +52,11 @@ class Index:
 
 def load_index(path: str | Path) -> Index:
     try:
-        described = json.loads((Path(path) / DESCRIPTION).read_bytes())
+        described = json.loads((Path(path).expanduser() / DESCRIPTION).read_bytes())
         if described["format_version"] != FORMAT_VERSION:
             raise ValueError(f"it has format {described['format_version']}")
         arrays = {
-            name: np.asarray(np.load(Path(path) / f"{at}.npy", mmap_mode="c", allow_pickle=False))
+            name: np.asarray(np.load(Path(path).expanduser() / f"{at}.npy", mmap_mode="c", allow_pickle=False))
             for at, name in enumerate(described["arrays"])
         }
         return Index(described["model_id"], described["record_count"], arrays)
@@ -78,11 +78,14 @@ def build_index(matcher: Matcher, reference: Inputs) -> Index:
         arrays |= {f"field {at}/{name}": array for name, array in own.items()}
         arrays[f"placeholders/{at}"] = records.placeholders[at]
 
+    rows = np.arange(len(records))
+
     def prepared(blocker: Key | Neighbours) -> dict[str, np.ndarray]:
         if isinstance(blocker, Key):
-            return {"keys": sorted_keys(_parts(matcher, records, blocker))}
+            hashes = key_hashes(records, matcher.similarity_map, blocker, rows)
+            return {"keys": sorted_keys(hashes, rows, len(rows))}
         text = records.column(matcher.similarity_map.position(blocker.field)).text
-        return index_text(text, np.arange(len(records)), records.identity)._asdict()
+        return index_text(text, rows, records.identity)._asdict()
 
     for at, own in enumerate(in_threads(prepared, _blockers(matcher, len(records)))):
         arrays |= {f"blocker {at}/{name}": array for name, array in own.items()}
@@ -115,10 +118,6 @@ def _blockers(matcher: Matcher, record_count: int) -> tuple[Key | Neighbours, ..
     return (IDENTICAL, *matcher.blocking.blockers(record_count))
 
 
-def _parts(matcher: Matcher, records: Records, key: Key) -> list[np.ndarray]:
-    return [part_hashes(records, matcher.similarity_map, part) for part in key.parts]
-
-
 def _candidates(
     matcher: Matcher, left: Records, blocker: Key | Neighbours, arrays: dict[str, np.ndarray], indexed: int
 ) -> Pairs:
@@ -127,7 +126,8 @@ def _candidates(
     if isinstance(blocker, Neighbours):
         text = left.column(matcher.similarity_map.position(blocker.field)).text
         return nearest(TextIndex(**arrays), len(left), text, asking, blocker.count)
-    hashes, position = combined(_parts(matcher, left, blocker)), np.uint64((1 << position_bits(indexed)) - 1)
+    hashes = key_hashes(left, matcher.similarity_map, blocker, asking)
+    position = np.uint64((1 << position_bits(indexed)) - 1)
     starts = np.searchsorted(arrays["keys"], hashes & ~position)
     sizes = (np.searchsorted(arrays["keys"], hashes | position, side="right") - starts) * (hashes != 0)
     sizes = np.minimum(sizes, _LARGEST_BLOCK) if blocker == IDENTICAL else sizes * (sizes <= _LARGEST_BLOCK)

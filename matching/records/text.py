@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from matching.compute.kernels import kernel
+from matching.compute.kernels import AHEAD, kernel, prefetch, step
 
 SPACE = 32
 HASH_START, HASH_STEP = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
@@ -68,7 +68,7 @@ def scramble(value: np.uint64) -> np.uint64:
     return value ^ (value >> np.uint64(31))
 
 
-@kernel
+@step
 def hash_bytes(data: np.ndarray, start: int, stop: int) -> np.uint64:
     """A hash that is the same in every process, and 0 only for nothing."""
     if stop <= start:
@@ -87,18 +87,18 @@ def hash_values(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
     return hashes
 
 
-@kernel
+@step
 def is_word_byte(byte: int) -> bool:
     """Whether a byte of cleaned text is part of a letter or a digit, in any script."""
     return (97 <= byte <= 122) or (48 <= byte <= 57) or byte >= 128
 
 
-@kernel
+@step
 def is_digit(byte: int) -> bool:
     return 48 <= byte <= 57
 
 
-@kernel
+@step
 def character_start(data: np.ndarray, at: int, stop: int) -> int:
     """The first position from `at` that does not cut a character in two."""
     while at < stop and (data[at] & 0xC0) == 0x80:
@@ -110,12 +110,14 @@ def character_start(data: np.ndarray, at: int, stop: int) -> int:
 def _take(offsets: np.ndarray, data: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     starts, bounds = np.empty(len(rows), np.int64), np.zeros(len(rows) + 1, np.int64)
     for at, row in enumerate(rows):
+        prefetch(offsets, rows[min(at + AHEAD, len(rows) - 1)])
         starts[at] = offsets[row]
         bounds[at + 1] = bounds[at] + offsets[row + 1] - offsets[row]
     taken = np.empty(bounds[-1], np.uint8)
     for at in range(len(rows)):
-        for step in range(bounds[at + 1] - bounds[at]):
-            taken[bounds[at] + step] = data[starts[at] + step]
+        prefetch(data, starts[min(at + AHEAD, len(rows) - 1)])
+        for byte in range(bounds[at + 1] - bounds[at]):
+            taken[bounds[at] + byte] = data[starts[at] + byte]
     return bounds, taken
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matching.compute.kernels import kernel
+from matching.compute.kernels import kernel, step
 from matching.records.text import HASH_START, HASH_STEP, SPACE, Text, character_start, is_digit, is_word_byte, scramble
 
 WORD, TRIGRAM, CODE, DIGITS, SEARCH = range(5)
@@ -32,7 +32,7 @@ def new_token_set() -> np.ndarray:
     return np.zeros((_SLOTS, 2), np.uint32)
 
 
-@kernel
+@step
 def slot_of(slots: np.ndarray, token: np.uint32, stamp: int) -> int:
     """The slot that holds the token under this stamp, or else the free slot where it belongs."""
     slot = np.int64(token) & (_SLOTS - 1)
@@ -75,17 +75,17 @@ def _tokenise(
     return bounds, hashes[:end]
 
 
-@kernel
-def _step(value: np.uint64, byte: int) -> np.uint64:
+@step
+def _extend(value: np.uint64, byte: int) -> np.uint64:
     return (value ^ np.uint64(byte)) * HASH_STEP
 
 
-@kernel
+@step
 def _is_decimal_point(data: np.ndarray, at: int, start: int, stop: int) -> bool:
     return data[at] == _POINT and start < at < stop - 1 and is_digit(data[at - 1]) and is_digit(data[at + 1])
 
 
-@kernel
+@step
 def next_word(data: np.ndarray, start: int, stop: int) -> tuple[int, int]:
     """The bounds of the first word from `start`, both `stop` if there is none. A word is letters, or a number."""
     while start < stop and not is_word_byte(data[start]):
@@ -101,15 +101,15 @@ def next_word(data: np.ndarray, start: int, stop: int) -> tuple[int, int]:
     return start, end
 
 
-@kernel
+@step
 def _word_hash(data: np.ndarray, start: int, stop: int) -> np.uint64:
     value = HASH_START
     for at in range(start, stop):
-        value = _step(value, data[at])
+        value = _extend(value, data[at])
     return value
 
 
-@kernel
+@step
 def _words(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: int) -> int:
     first, end = next_word(data, start, stop)
     while first < stop:
@@ -135,12 +135,12 @@ def word_places(offsets: np.ndarray, data: np.ndarray, most: int) -> tuple[np.nd
     return bounds, hashes[: bounds[-1]], places
 
 
-@kernel
+@step
 def _token(value: np.uint64) -> np.uint32:
     return np.uint32(scramble(value) >> np.uint64(32))
 
 
-@kernel
+@step
 def _codes(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: int) -> int:
     """What stands between spaces and holds a digit, with its punctuation removed."""
     value, length, digit = HASH_START, 0, False
@@ -151,17 +151,17 @@ def _codes(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: in
                 count += 1
             value, length, digit = HASH_START, 0, False
         elif is_word_byte(data[at]):
-            value, length, digit = _step(value, data[at]), length + 1, digit or is_digit(data[at])
+            value, length, digit = _extend(value, data[at]), length + 1, digit or is_digit(data[at])
     return count
 
 
-@kernel
+@step
 def _digits(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: int) -> int:
     """Numbers wherever they stand, so that "v7.0" and "7" share one."""
     value, kept, decimals = HASH_START, HASH_START, False
     for at in range(start, stop + 1):
         if at < stop and (is_digit(data[at]) or _is_decimal_point(data, at, start, stop)):
-            value, decimals = _step(value, data[at]), decimals or data[at] == _POINT
+            value, decimals = _extend(value, data[at]), decimals or data[at] == _POINT
             if not decimals or data[at] > _ZERO:
                 kept = value
         elif value != HASH_START:
@@ -170,7 +170,7 @@ def _digits(data: np.ndarray, start: int, stop: int, found: np.ndarray, count: i
     return count
 
 
-@kernel
+@step
 def _grams(data: np.ndarray, start: int, stop: int, size: int, found: np.ndarray, count: int) -> int:
     """Runs of `size` characters, with punctuation removed and a space at each end."""
     bits, first = np.uint64(16), count
