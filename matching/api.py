@@ -16,9 +16,9 @@ from matching.model.scoring import score_tables
 from matching.model.storage import load_matcher, model_id, save_matcher
 from matching.problems import InputError
 from matching.records.inputs import IdColumns, Inputs, read_inputs
-from matching.records.listed import read_pairs
+from matching.records.listed import read_list
 from matching.schema.similarity_map import SimilarityMap
-from matching.tables import TableLike, read_table
+from matching.tables import TableLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +86,7 @@ class Model:
     ) -> "pd.DataFrame":
         """The columns of `link`, and `is_match`, for each pair asked. `right` is None for one table."""
         threshold, inputs = self.threshold_or(threshold), self.read(left, right, ids=ids)
-        ends = read_pairs(inputs, pairs)
+        ends = inputs.pair_ends(read_list(inputs, pairs, "the pairs"))
         return asked_table(inputs, score_tables(self.matcher, inputs), ends, threshold).to_pandas()
 
     def index(self, right: TableLike, *, ids: str | None = None) -> Index:

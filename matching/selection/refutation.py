@@ -35,10 +35,10 @@ class Claim(Settings):
     field: str
     measures: tuple[str, ...] = ()
     """All of the field's, when left out."""
-    threshold: float = Field(0.95, ge=0, le=1)
+    threshold: float = Field(default=0.95, ge=0, le=1)
     """The satisfiability below which the axioms' failure is penalised in full."""
-    scale: float = Field(1.0, gt=0)
-    alpha: float = Field(0.1, ge=0)
+    scale: float = Field(default=1.0, gt=0)
+    alpha: float = Field(default=0.1, ge=0)
 
 
 @dataclass(frozen=True, kw_only=True)
