@@ -8,11 +8,16 @@ import pyarrow.compute as pc
 
 from matching.labels.truth import MATCH, NON_MATCH, UNKNOWN, Truth
 from matching.problems import InputError, some
+from matching.records.float_tails import without_float_tails
 from matching.records.inputs import Inputs
+from matching.records.listed import read_list
 from matching.records.pairs import Pairs, pairs_within
-from matching.tables import Table, TableLike, read_table
+from matching.tables import Table, TableLike
 
 MOST_MATCHES = 100_000_000
+_ANSWER_COLUMNS = ("is_match", "label", "match")
+_ROWS_COMPARED = 1000
+_UNREAD = -2
 _ANSWERS = {
     **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "match"], MATCH),
     **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "non-match", "non_match", "no match"], NON_MATCH),
@@ -41,25 +46,25 @@ def read_truth(
     if labels_col is not None:
         truth = _from_entities(inputs, labels_col)
     elif labels is not None:
-        truth = _from_labels(inputs, read_table(labels, name="the labels"))
+        truth = _from_labels(inputs, read_list(inputs, labels, "the labels"))
     elif matches is not None:
-        truth = _from_matches(inputs, read_table(matches, name="the matches"), checked)
+        truth = _from_matches(inputs, matches, checked)
     if reviewed is None:
         return truth
-    review = _from_labels(inputs, read_table(reviewed, name="the reviewed pairs"))
+    review = _from_labels(inputs, read_list(inputs, reviewed, "the reviewed pairs", from_people=True))
     pairs = Pairs.union(review.matches, review.non_matches)
     return replace(truth, reviewed=pairs, reviewed_labels=review.label(pairs))
 
 
-def _from_matches(inputs: Inputs, listed: Table, checked: TableLike | None) -> Truth:
-    if listed.find("is_match") and len(denied := np.flatnonzero(_answers(listed) != MATCH)):
-        raise InputError(
-            f"{listed.name} was given as a list of matches, but its is_match column denies"
-            f" {listed.describe_rows(denied)}. Give it as labels instead."
-        )
-    pairs = Pairs.of(*inputs.pair_ends(listed))
+def _from_matches(inputs: Inputs, matches: TableLike, checked: TableLike | None) -> Truth:
+    listed = read_list(inputs, matches, "the matches")
+    _refuse_denials(listed)
+    pairs, covered = Pairs.of(*inputs.pair_ends(listed)), np.full(len(inputs), checked is None)
     distinct = Pairs.union(pairs[pairs.left != pairs.right])
-    covered = np.ones(len(inputs), bool) if checked is None else _checked_records(inputs, checked)
+    if checked is not None:
+        covered[inputs.listed_positions(read_list(inputs, checked, "the checked records", id_count=1), 0)] = True
+    if inputs.two_tables:
+        _refuse_one_table_twice(inputs, distinct)
     return Truth(
         kind="matches" if checked is None else "checked",
         matches=distinct if inputs.two_tables else _pairs_of_entities(distinct.components(len(inputs)), listed.name),
@@ -69,20 +74,40 @@ def _from_matches(inputs: Inputs, listed: Table, checked: TableLike | None) -> T
     )
 
 
-def _checked_records(inputs: Inputs, checked: TableLike) -> np.ndarray:
-    listed = read_table(checked, name="the checked records")
-    ids = listed.column(listed.columns[0])
-    positions = inputs.positions(0, ids)
-    if len(unknown := np.flatnonzero(positions < 0)):
+def _refuse_denials(listed: Table) -> None:
+    if column := _answer_column(listed):
+        answers = _answers(listed, column)
+        doubted = answers != MATCH if column == listed.find("is_match") else answers == NON_MATCH
+        if doubted.any():
+            raise InputError(
+                f"{listed.name} was given as a list of matches, but its {column} column denies"
+                f" {listed.describe_rows(np.flatnonzero(doubted))}. Give it as labels instead."
+            )
+
+
+def _refuse_one_table_twice(inputs: Inputs, matches: Pairs) -> None:
+    """Each record's pair with its own copy would count as a non-match, and teach that agreement is bad."""
+    left, right = inputs.tables
+    if not len(left) or len(left) != len(right) or left.cells.schema != right.cells.schema:
+        return
+    rows = np.arange(min(len(left), _ROWS_COMPARED))
+    copies = inputs.positions(-1, inputs.ids(0)[: len(rows)])
+    same = (copies >= 0).all() and left.cells.take(rows).equals(right.cells.take(copies - len(left)))
+    if same and not matches.holds(Pairs.of(rows, copies)).any():
         raise InputError(
-            f"{listed.name} names {some(ids.take(unknown).to_pylist())} in {listed.describe_rows(unknown)}, but"
-            f" {inputs.tables[0].name} has no such id. Correct or remove those rows."
+            f"{left.name} and {right.name} are the same table, and the matches pair no record with itself."
+            " To find its duplicates, give it once, as the one table."
         )
-    return np.isin(np.arange(len(inputs)), positions)
 
 
 def _from_labels(inputs: Inputs, listed: Table) -> Truth:
-    pairs, answers = Pairs.of(*inputs.pair_ends(listed)), _answers(listed)
+    pairs, column = Pairs.of(*inputs.pair_ends(listed)), _answer_column(listed) or "is_match"
+    answers = _answers(listed, column)
+    if len(unread := np.flatnonzero(answers == _UNREAD)):
+        raise InputError(
+            f"{listed.name} has {some(pc.unique(listed.column(column).take(unread)).to_pylist())} for {column} in"
+            f" {listed.describe_rows(unread)}. Write 1 or 0 (or yes or no), or leave it empty if unknown."
+        )
     answers[pairs.left == pairs.right] = UNKNOWN
     yes, no = Pairs.union(pairs[answers == MATCH]), Pairs.union(pairs[answers == NON_MATCH])
     return Truth(
@@ -95,20 +120,19 @@ def _from_labels(inputs: Inputs, listed: Table) -> Truth:
     )
 
 
-def _answers(listed: Table) -> np.ndarray:
-    written = listed.column("is_match").fill_null("")
+def _answer_column(listed: Table) -> str | None:
+    return next((found for name in _ANSWER_COLUMNS if (found := listed.find(name)) in listed.columns[2:]), None)
+
+
+def _answers(listed: Table, column: str) -> np.ndarray:
+    written = listed.column(column).fill_null("")
     at = pc.index_in(pc.utf8_lower(pc.utf8_trim_whitespace(written)), pa.array(list(_ANSWERS), written.type))
-    if len(unread := np.flatnonzero(at.is_null().to_numpy())):
-        raise InputError(
-            f"{listed.name} has {some(pc.unique(written.take(unread)).to_pylist())} for is_match in"
-            f" {listed.describe_rows(unread)}. Write 1 or 0 (or yes or no), or leave it empty if unknown."
-        )
-    return np.array(list(_ANSWERS.values()), np.int8)[at.to_numpy()]
+    return np.array([*_ANSWERS.values(), _UNREAD], np.int8)[at.fill_null(-1).to_numpy()]
 
 
 def _from_entities(inputs: Inputs, column: str) -> Truth:
-    parts = [table.column(column).cast(pa.large_string()).combine_chunks() for table in inputs.tables]
-    written = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
+    parts = [without_float_tails(table.column(column)).cast(pa.large_string()) for table in inputs.tables]
+    written = pc.utf8_trim_whitespace(pa.concat_arrays([part.combine_chunks() for part in parts]))
     entities = pc.if_else(pc.equal(written, ""), None, written).dictionary_encode().indices.fill_null(-1).to_numpy()
     pairs = _pairs_of_entities(entities, f"The column {column!r}")
     across = (pairs.left < inputs.left_count) & (pairs.right >= inputs.left_count)

@@ -95,12 +95,14 @@ class Scored:
 
     def decided(self, lowest: float) -> Decided:
         """Links, or the pairs within clusters, at every threshold from `lowest` up."""
-        relation = self.matcher.decision.relation if self.records.two_tables else None
-        return decide(self.candidates, probability(self.log_odds), self.records.identity, relation, lowest)
+        records = self.records
+        relation = self.matcher.decision.relation if records.two_tables else None
+        return decide(self.candidates, probability(self.log_odds), records.identity, relation, lowest, records.crowds)
 
     def clusters(self, threshold: float) -> np.ndarray:
         """For each record of one table, the first position in its cluster."""
-        return merge(self.candidates, probability(self.log_odds), self.records.identity).clusters(threshold)
+        merges = merge(self.candidates, probability(self.log_odds), self.records.identity, self.records.crowds)
+        return merges.clusters(threshold)
 
     def is_match(self, pairs: Pairs, log_odds: np.ndarray, threshold: float) -> np.ndarray:
         """As `link` or `dedupe` decides. A pair that blocking skipped is a match if it would have been linked."""
@@ -143,4 +145,4 @@ def score_candidates(
             rivals.enter(pairs, figures, left_only=look_up)
         context = Context(matcher, records, rarity, rivals)
     logits = context.logits(candidates, candidates=True)
-    return Scored(context, candidates, logits, calibration.apply(candidates, logits, len(records)))
+    return Scored(context, candidates, logits, calibration.apply(candidates, logits, len(records), records.crowds))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from matching.tables.atomic import atomic_folder
 
 FORMAT_VERSION = 1
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+_OWN_FILES = re.compile(r"(model|index)\.json|weights\.safetensors|\d+\.npy|\.DS_Store")
 
 
 def serialise(matcher: Matcher) -> tuple[dict[str, Any], bytes]:
@@ -53,11 +55,18 @@ def save_matcher(matcher: Matcher, folder: Path) -> None:
 
 
 def refuse_to_replace(folder: Path, marker: str, what: str) -> None:
-    if folder.exists() and not (folder / marker).is_file() and (folder.is_file() or any(folder.iterdir())):
+    """Saving replaces a whole folder, so it must hold nothing but what an earlier save wrote."""
+    folder = folder.expanduser()
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / marker).is_file() or b'"format_version"' not in (folder / marker).read_bytes():
         raise InputError(f"{folder} exists and is not {what}, so it is left as it is. Choose another path.")
+    if others := sorted(path.name for path in folder.iterdir() if not _OWN_FILES.fullmatch(path.name)):
+        raise InputError(f"Replacing {folder} would delete {some(others)}. Move that away, or choose another path.")
 
 
 def load_matcher(folder: Path, *, allow_code: bool = False) -> Matcher:
+    folder = folder.expanduser()
     if not (folder / DESCRIPTION).is_file():
         hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / DESCRIPTION).is_file() else ""
         raise InputError(f"{folder} is not a samewise model: it has no {DESCRIPTION}.{hint}")

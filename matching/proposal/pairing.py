@@ -1,7 +1,8 @@
 """Which column of one table goes with which of the other: by name, then by what matched records hold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -30,6 +31,11 @@ class Pairing:
         return common_kind(self.left.kind, self.right.kind)
 
 
+class _Values(NamedTuple):
+    text: np.ndarray
+    numbers: np.ndarray
+
+
 def pair_columns(inputs: Inputs, left: Sequence[Profile], right: Sequence[Profile], matches: Pairs) -> list[Pairing]:
     if not inputs.two_tables:
         return [Pairing(profile, profile) for profile in left]
@@ -55,22 +61,38 @@ def pair_columns(inputs: Inputs, left: Sequence[Profile], right: Sequence[Profil
     return sorted(pairings, key=lambda pairing: left.index(pairing.left))
 
 
-def _cleaned(sampled: Inputs, side: int, profile: Profile) -> np.ndarray:
+def _cleaned(sampled: Inputs, side: int, profile: Profile) -> _Values:
     # Any reading of an ambiguous date will do for pairing. Training asks which is meant.
     settings = FieldSettings(type=profile.kind, date_order="day_first", decimal=".")
     field = SimilarityMap({profile.name: ["discrete"]}, fields={profile.name: settings}).fields[0]
-    text = prepare_column([(0, sampled.tables[side])], field).text
-    return np.array([value[:_CHARACTERS] for value in text.strings(np.arange(sampled.left_count))], object)
+    column = prepare_column([(0, sampled.tables[side])], field)
+    text = np.array([value[:_CHARACTERS] for value in column.text.strings(np.arange(sampled.left_count))], object)
+    return _Values(text, column.numbers[:, 0] if column.numbers.shape[1] else np.full(len(text), np.nan))
 
 
-def _likeness(left: np.ndarray, right: np.ndarray) -> float:
-    """How much of the way from chance to identity the values of matched records go."""
-    rows = np.flatnonzero(left.astype(bool) & right.astype(bool))[:_SAMPLE]
-    if len(rows) < _FEWEST_FILLED:
-        return 0.0
-    matched, shuffled = (
-        np.square(process.cpdist(left[rows], right[others], scorer=fuzz.token_set_ratio) / 100)
-        for others in (rows, np.roll(rows, len(rows) // 2))
+def _likeness(left: _Values, right: _Values) -> float:
+    """By spelling or, for amounts and dates that are near but seldom equal, by rank."""
+    spelled, counted = left.text.astype(bool) & right.text.astype(bool), ~np.isnan(left.numbers + right.numbers)
+    return max(
+        _gain(_alike_in_spelling, left.text[spelled], right.text[spelled]),
+        _gain(_alike_in_rank, left.numbers[counted], right.numbers[counted]),
     )
-    gains = matched - shuffled
-    return float((gains.mean() - 2 * gains.std() / np.sqrt(len(rows))) / max(1 - shuffled.mean(), 0.2))
+
+
+def _gain(alike: Callable[[np.ndarray, np.ndarray], np.ndarray], left: np.ndarray, right: np.ndarray) -> float:
+    """How much of the way from chance to identity the values of matched records go."""
+    left, right = left[:_SAMPLE], right[:_SAMPLE]
+    if len(left) < _FEWEST_FILLED:
+        return 0.0
+    shuffled = alike(left, np.roll(right, len(right) // 2))
+    gains = alike(left, right) - shuffled
+    return float((gains.mean() - 2 * gains.std() / np.sqrt(len(left))) / max(1 - shuffled.mean(), 0.2))
+
+
+def _alike_in_spelling(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.square(process.cpdist(left, right, scorer=fuzz.token_set_ratio) / 100)
+
+
+def _alike_in_rank(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    both = np.sort(np.concatenate([left, right]))
+    return (1 - np.abs(np.searchsorted(both, left) - np.searchsorted(both, right)) / len(both)) ** 8

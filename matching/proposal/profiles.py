@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from matching.records.float_tails import without_float_tails
 from matching.schema.similarity_map import Kind
 from matching.tables import Table
 from matching.tables.dates import share_of_dates
@@ -49,7 +50,7 @@ def profile_columns(table: Table, names: list[str]) -> list[Profile]:
 
 
 def _profile(name: str, column: pa.ChunkedArray) -> Profile:
-    trimmed = pc.utf8_trim_whitespace(column.drop_null()[:_SAMPLE])
+    trimmed = without_float_tails(pc.utf8_trim_whitespace(column.drop_null()[:_SAMPLE]))
     values = trimmed.filter(pc.not_equal(trimmed, ""))
     if not len(values):
         return Profile(name, "text", 0, 0, 0, 0, 0)

@@ -1,7 +1,10 @@
 """The user's one or two tables with their ids: the edge at which ids become positions and back."""
 
+import re
+import sys
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +12,18 @@ import pyarrow.compute as pc
 
 from matching.compute.threads import in_threads
 from matching.problems import InputError, some
+from matching.records.float_tails import without_float_tails
 from matching.records.pairs import Pairs
 from matching.records.text import hash_strings, scramble
 from matching.tables import Table, TableLike, read_table
 
 USUAL_ID_NAMES = ("id", "unique_id", "record_id", "rec_id", "uid", "uuid", "pk", "key")
+ROW_LABELS = "(index)"
 IdColumns = str | tuple[str | None, ...] | None
+_NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|key|ref))$|[a-z](Id|ID|Key|Ref)$")
+_CODE = r"^\S*\d\S*$"
+# Emails, dates and amounts may all differ in a small table, but they are evidence and not ids.
+_OBSERVED = r"@|^\d{4}-\d\d-\d\d|^\d\d?[-./]\d\d?[-./]\d{2,4}$|^\p{Sc}|^-?\d+[.,](\d\d+|[1-9])$"
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,10 @@ class Inputs:
     def ids(self, side: int) -> pa.ChunkedArray:
         """The ids of the left (0) or right (-1) table, exactly as written."""
         table, column = self.tables[side], self.id_columns[side]
-        return table.column(column) if column else pa.chunked_array([np.arange(len(table))]).cast(pa.string())
+        if column:
+            return table.column(column)
+        rows = np.arange(len(table)) if table.positions is None else table.positions
+        return pa.chunked_array([rows]).cast(pa.string())
 
     def first_position(self, side: int) -> int:
         return self.left_count if side and self.two_tables else 0
@@ -65,27 +77,38 @@ class Inputs:
         return scramble(hashes + np.uint64(side))  # type: ignore[return-value]
 
     def positions(self, side: int, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
-        """Each id's position, or -1 where the table lacks it."""
+        """Each id's position, or -1 where the table lacks it.
+
+        An id that is not there as written stands for the only one that differs from it by what programs add:
+        spaces around it, a spreadsheet's apostrophe, or the `.0` of a float.
+        """
         known = self.ids(side)
-        rows = pc.index_in(ids.cast(known.type), known.combine_chunks()).fill_null(-1).to_numpy()
+        rows = pc.index_in(ids.cast(known.type), known.combine_chunks()).fill_null(-1).to_numpy().copy()
+        if len(unknown := np.flatnonzero(rows < 0)):
+            rows[unknown] = _only_places(_unmarked(ids.take(unknown)), _unmarked(known))
         return np.where(rows < 0, -1, rows + self.first_position(side))
 
     def pair_ends(self, listed: Table) -> tuple[np.ndarray, np.ndarray]:
-        """The positions named by a file of pairs, whose first two columns are ids. Unknown ids are refused."""
-        if len(listed.columns) < 2:
-            raise InputError(f"{listed.name} needs two columns of ids, but has only {some(listed.columns)}.")
-        ends = []
-        for side in (0, -1):
-            ids = listed.column(listed.columns[-side])
-            ends.append(self.positions(side, ids))
-            if len(unknown := np.flatnonzero(ends[-1] < 0)):
-                swapped = self.two_tables and (self.positions(-1 - side, ids) >= 0).all()
-                raise InputError(
-                    f"{listed.name} names {some(ids.take(unknown).fill_null('').to_pylist())} in"
-                    f" {listed.describe_rows(unknown)}, but {self.tables[side].name} has no such id. "
-                    + ("Put the left table's ids first." if swapped else "Correct or remove those rows.")
-                )
-        return ends[0], ends[1]
+        """The positions named by the first two columns of a list from `read_list`."""
+        return self.listed_positions(listed, 0), self.listed_positions(listed, -1)
+
+    def listed_positions(self, listed: Table, side: int) -> np.ndarray:
+        """The left records (0) in a list's first column, or the right (-1) in its second. Unknown ids are refused."""
+        ids = listed.cells.column(-side)
+        positions = self.positions(side, ids)
+        if not len(unknown := np.flatnonzero(positions < 0)):
+            return positions
+        advice, strangers = "Correct or remove those rows.", ids.take(unknown).fill_null("")
+        if self.two_tables and (self.positions(-1 - side, ids) >= 0).all():
+            advice = "Put the left table's ids first."
+        elif self.id_columns[side] is None:
+            advice = "It has no id column, so its ids are its row numbers, from 0. Name its id column if it has one."
+        elif pc.all(pc.is_in(ids.take(unknown), pc.utf8_ltrim(self.ids(side), "0").combine_chunks())).as_py():
+            advice = "They have lost their leading zeros. Save the list again, with the ids as text."
+        raise InputError(
+            f"{listed.name} names {some(strangers.to_pylist())} in {listed.describe_rows(unknown)}, but"
+            f" {self.tables[side].name} has no such id. {advice}"
+        )
 
     def pair_ids(self, pairs: Pairs) -> dict[str, pa.ChunkedArray]:
         right_rows = pairs.right - self.first_position(-1)
@@ -98,8 +121,21 @@ class Inputs:
 
     def in_id_order(self) -> "Inputs":
         """Training works on this order, so that a model does not depend on how the rows were sorted."""
-        order = np.argsort(self.identity)
-        return self.take(order) if all(self.id_columns) else self
+        return self.take(np.argsort(self.identity))
+
+
+def _unmarked(ids: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    return without_float_tails(pc.utf8_ltrim(pc.utf8_trim_whitespace(ids.cast(pa.large_string())), "'"))
+
+
+def _only_places(wanted: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
+    """Where each wanted value stands, or -1 unless it stands in exactly one place."""
+    alike = np.flatnonzero(pc.is_in(among, wanted).to_numpy())
+    first, last = (
+        np.append(rows, -1)[pc.index_in(wanted, among.take(rows)).fill_null(-1).to_numpy()]
+        for rows in (alike, alike[::-1])
+    )
+    return np.where(first == last, first, -1)
 
 
 def read_inputs(
@@ -113,23 +149,24 @@ def read_inputs(
     """Read one or two tables.
 
     An id column is the one named in `ids`, else the `usual` one (that of training), else it is looked for.
-    The column `ignore`, which holds labels, is never taken for it.
+    The column `ignore`, which holds labels, is never taken for it. A DataFrame with no id column uses its index.
     """
     given = [(left, "the table")] if right is None else [(left, "the left table"), (right, "the right table")]
-    tables = tuple(in_threads(lambda item: read_table(item[0], name=item[1]), given))
-    named = ids if isinstance(ids, tuple) else (ids,)
+    named = tuple(ids) if isinstance(ids, tuple | list) else (ids,)
 
-    def id_column(side: int, table: Table) -> str | None:
+    def read(side: int) -> tuple[Table, str | None]:
+        data, title = given[side]
+        table = read_table(data, name=title)
         if name := named[-side]:
             table.column(name)
-            return table.find(name)
-        if not usual:
-            return find_id_column(table, ignore)
-        # A model trained without ids may compare any column, so only a plain name is taken for an id.
-        known = next(filter(None, map(table.find, filter(None, (usual[-side], *USUAL_ID_NAMES)))), None)
-        return known or (find_id_column(table, ignore) if usual[-side] else None)
+            return table, table.find(name)
+        found = _as_in_training(table, usual[-side], ignore) if usual else find_id_column(table, ignore)
+        if found is None and (labelled := _with_row_labels(data)) is not None:
+            return read_table(labelled, name=title), ROW_LABELS
+        return table, found
 
-    return Inputs(tables, tuple(id_column(side, table) for side, table in enumerate(tables)))
+    tables, id_columns = zip(*in_threads(read, range(len(given))), strict=True)
+    return Inputs(tables, id_columns)
 
 
 def find_id_column(table: Table, ignore: str | None = None) -> str | None:
@@ -142,7 +179,25 @@ def find_id_column(table: Table, ignore: str | None = None) -> str | None:
     id_like = [name for name in columns if name.lower().endswith(("id", "key", "ref"))]
     for name in [*id_like, *columns[:1]]:
         values = table.column(name)
-        coded = name in id_like or pc.all(pc.match_substring_regex(values, r"^\S*\d\S*$")).as_py()
-        if coded and not values.null_count and pc.count_distinct(values).as_py() == len(values):
+        if values.null_count or not (name in id_like or pc.all(pc.match_substring_regex(values, _CODE)).as_py()):
+            continue
+        observed = pc.sum(pc.match_substring_regex(values, _OBSERVED), min_count=0).as_py() > len(values) / 2
+        if (_NAMED_ID.search(name) or not observed) and pc.count_distinct(values).as_py() == len(values):
             return name
     return None
+
+
+def _as_in_training(table: Table, trained: str | None, ignore: str | None) -> str | None:
+    # A model trained without ids may compare any column, so only a plain name is taken for an id.
+    had_ids = trained not in (None, ROW_LABELS)
+    known = next(filter(None, map(table.find, filter(None, (trained, *USUAL_ID_NAMES)))), None)
+    return known or (find_id_column(table, ignore) if had_ids else None)
+
+
+def _with_row_labels(data: Any) -> Any:
+    """A DataFrame that was filtered, sorted or indexed, with its index as a column: its user knows rows by that."""
+    if "pandas" not in sys.modules or not isinstance(data, sys.modules["pandas"].DataFrame):
+        return None
+    index = data.index
+    usable = index.nlevels == 1 and index.is_unique and not index.hasnans
+    return data.rename_axis(ROW_LABELS) if usable and not np.array_equal(index, np.arange(len(data))) else None

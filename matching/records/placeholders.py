@@ -24,14 +24,16 @@ def find_placeholders(hashes: np.ndarray, other_columns: Sequence[np.ndarray], i
     sample, counts = hashes[rows], new_counts(len(rows))
     add_counts(counts, sample)
     values, holders = np.unique(sample[look_up(counts, sample) > 1], return_counts=True)
-    order = np.argsort(-holders, kind="stable")[: MOST_IN_A_COLUMN + 1]
-    top = np.append(holders[order], 1)
+    order = np.argsort(-holders, kind="stable")
+    top = np.append(holders[order], 1)[: MOST_IN_A_COLUMN + 1]
     gaps = np.flatnonzero((top[:-1] >= FEWEST_HOLDERS) & (top[:-1] >= _GAP * top[1:]))
-    suspects = values[order[: gaps[0] + 1 if len(gaps) else 0]]
-    rest = look_up(counts, sample[(sample != 0) & ~np.isin(sample, suspects)])
-    if not len(suspects) or len(rest) < FEWEST_HOLDERS or top[gaps[0]] < _TIMES_TYPICAL * np.median(rest):
-        return hashes[:0]
-    return suspects[[_agreement(rows[sample == value], other_columns) < _AGREEMENT_OF_ONE_ENTITY for value in suspects]]
+    for gap in gaps[::-1]:
+        suspects = values[order[: gap + 1]]
+        rest = look_up(counts, sample[(sample != 0) & ~np.isin(sample, suspects)])
+        if len(rest) >= FEWEST_HOLDERS and top[gap] >= _TIMES_TYPICAL * np.median(rest):
+            agreement = np.array([_agreement(rows[sample == value], other_columns) for value in suspects])
+            return suspects[agreement < _AGREEMENT_OF_ONE_ENTITY]
+    return hashes[:0]
 
 
 def _agreement(rows: np.ndarray, columns: Sequence[np.ndarray]) -> float:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from matching.compute.threads import in_threads
 from matching.records.cleaning import clean
 from matching.records.counts import first_of_each
+from matching.records.float_tails import without_float_tails
 from matching.records.inputs import Inputs
 from matching.records.placeholders import find_placeholders
 from matching.records.text import Text, concatenate, hash_values, join, scramble
@@ -21,6 +22,7 @@ from matching.tables.dates import detect_date_order, parse_dates
 from matching.tables.numbers import detect_decimal, parse_numbers
 
 BYTES_IN_WHOLE_RECORD = 250  # of each field, so that a long description does not drown the name
+FEWEST_IN_A_CROWD = 50
 _COORDINATES = r"^[(\[ ]*(?P<latitude>[-+]?\d+(?:[.,]\d+)?)(?:[,;] *| +)(?P<longitude>[-+]?\d+(?:[.,]\d+)?)[)\] ]*$"
 
 
@@ -85,6 +87,13 @@ class Records:
     def distinct_rows(self) -> np.ndarray:
         """One of each set of identical records, so that copies do not make their own values look common."""
         return np.flatnonzero(first_of_each(self.fingerprints)).astype(np.int32)
+
+    @cached_property
+    def crowds(self) -> np.ndarray | None:
+        """The fingerprint of each record in a large group of identical ones, and 0 for others. None if none is."""
+        prints, copies = np.unique(np.delete(self.fingerprints, self.distinct_rows), return_counts=True)
+        crowded = prints[(copies >= FEWEST_IN_A_CROWD) & (prints != 0)]
+        return self.fingerprints * np.isin(self.fingerprints, crowded) if len(crowded) else None
 
     def take(self, rows: np.ndarray) -> "Records":
         """Some records. Those of the left table must come first."""
@@ -151,6 +160,8 @@ def _for_side(setting: Any, side: int) -> Any:
 
 def _raw(table: Table, side: int, field: Field) -> pa.ChunkedArray:
     columns = [table.column(name) for name in field.sides[side]]
+    if field.kind in ("name", "text", "code", "category"):
+        columns = [without_float_tails(column) for column in columns]
     if len(columns) == 1:
         return columns[0]
     return pc.binary_join_element_wise(*(part.cast(pa.string()) for part in columns), " ", null_handling="replace")

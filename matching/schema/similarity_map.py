@@ -122,10 +122,12 @@ class SimilarityMap:
 
 
 def _field(key: str, names: Sequence[str], settings: FieldSettings) -> Field:
+    if not isinstance(key, str):
+        raise InputError(f"{key!r} is not a field. Write a column's name as text, in quotes.")
     sides = [tuple(column.strip() for column in side.split(" + ")) for side in key.split("~")]
     if len(sides) > 2 or not all(column for side in sides for column in side):
         raise InputError(f"{key!r} is not a field. Write 'column', or 'left_column ~ right_column'.")
-    if isinstance(names, str) or not names:
+    if not isinstance(names, list | tuple) or not names or not all(isinstance(name, str) for name in names):
         raise InputError(f"{key!r} needs a list of measures, such as ['jaro_winkler'], not {names!r}.")
     measures = tuple(measure_named(name) for name in dict.fromkeys(names))
     families = {measure.family for measure in measures}

@@ -22,7 +22,8 @@ def tidy_table(name: str, header: Sequence[str], columns: Sequence[pa.ChunkedArr
             kept.append((title or f"column_{position + 1}", column))
     check_column_count(len(kept), name)
     if repeated := [title for title, count in Counter(title for title, _ in kept).items() if count > 1]:
-        raise InputError(f"{name} has more than one column named {some(repeated)}. Give each column its own name.")
+        advice = "Give each column its own name, and add a header if the first row is a record."
+        raise InputError(f"{name} has more than one column named {some(repeated)}. {advice}")
     table = _without_empty_rows(Table(name, pa.table(dict(kept)), first_row))
     _refuse_long_values(table)
     return table

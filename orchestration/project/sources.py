@@ -14,6 +14,7 @@ from matching.compute.threads import in_threads
 from matching.labels.reading import read_truth
 from matching.labels.truth import Truth
 from matching.records.inputs import Inputs, find_id_column
+from matching.records.listed import read_list
 from matching.tables import Source, Table, read_table
 from orchestration.project.folder import Project
 from orchestration.project.settings import Tables
@@ -42,10 +43,14 @@ class Sources:
 
 def read_sources(project: Project) -> Sources:
     truth = project.settings.truth
+    inputs = read_tables(project, project.settings.sources)
     lists = {role: _read(project, role, source) for role, source in truth.lists.items()}
+    # The checks report an id column that a table lacks, and until then no list can be held against it.
+    if all(name in (None, *table.columns) for name, table in zip(inputs.id_columns, inputs.tables, strict=True)):
+        lists = {role: read_list(inputs, own, role, id_count=2 - (role == "checked")) for role, own in lists.items()}
     if project.reviewed.exists():
         lists["reviewed"] = read_table(project.reviewed, from_people=True)
-    return Sources(read_tables(project, project.settings.sources), lists, truth.labels_col)
+    return Sources(inputs, lists, truth.labels_col)
 
 
 def read_tables(project: Project, given: Tables) -> Inputs:
