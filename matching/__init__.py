@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matching.api import Model, compare, load
+    from matching.compute.cluster import on_cluster
     from matching.fitting import fit, refute
     from matching.model.index import Index, load_index
     from matching.network.recipe import Recipe
@@ -26,6 +27,7 @@ __all__ = [
     "fit",
     "load",
     "load_index",
+    "on_cluster",
     "refute",
     "split",
 ]
@@ -43,6 +45,7 @@ _HOMES = {
     "fit": "fitting",
     "load": "api",
     "load_index": "model.index",
+    "on_cluster": "compute.cluster",
     "refute": "fitting",
     "split": "validation",
 }

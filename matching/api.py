@@ -9,6 +9,7 @@ from matching.evaluation.examination import Examination
 from matching.labels.parts import Part
 from matching.labels.reading import read_truth
 from matching.labels.truth import Truth
+from matching.model.deciding import score_to_decide
 from matching.model.index import Index, build_index, load_index, look_up
 from matching.model.matcher import Matcher
 from matching.model.results import asked_table, cluster_table, link_table, suggestion_table
@@ -68,12 +69,12 @@ class Model:
     ) -> "pd.DataFrame":
         """The matches: `unique_id_l`, `unique_id_r`, `match_weight` (log2 odds) and `match_probability`."""
         threshold, inputs = self.threshold_or(threshold), self.read(left, right, ids=ids)
-        return link_table(inputs, score_tables(self.matcher, inputs), threshold).to_pandas()
+        return link_table(inputs, score_to_decide(self.matcher, inputs, threshold), threshold).to_pandas()
 
     def dedupe(self, table: TableLike, *, threshold: float | None = None, ids: IdColumns = None) -> "pd.DataFrame":
         """`unique_id` and `cluster_id` for every record."""
         threshold, inputs = self.threshold_or(threshold), self.read(table, ids=ids)
-        return cluster_table(inputs, score_tables(self.matcher, inputs), threshold).to_pandas()
+        return cluster_table(inputs, score_to_decide(self.matcher, inputs, threshold), threshold).to_pandas()
 
     def score(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from matching.compute.threads import in_threads
@@ -19,6 +20,7 @@ def _locally(work: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any])
 
 
 _spreader: ContextVar[Spreader] = ContextVar("spreader", default=_locally)
+_folder: ContextVar[Path | None] = ContextVar("folder", default=None)
 
 
 def spread(work: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]) -> Iterator[Result]:
@@ -26,10 +28,16 @@ def spread(work: Callable[[Shared, Item], Result], shared: Shared, items: Iterab
     return _spreader.get()(work, shared, items)
 
 
+def shared_folder() -> Path | None:
+    """The folder that a cluster's workers share, or None when work runs on this machine's threads."""
+    return _folder.get()
+
+
 @contextmanager
-def spreading_with(spreader: Spreader) -> Iterator[None]:
-    token = _spreader.set(spreader)
+def spreading_with(spreader: Spreader, folder: Path) -> Iterator[None]:
+    token, folder_token = _spreader.set(spreader), _folder.set(folder)
     try:
         yield
     finally:
         _spreader.reset(token)
+        _folder.reset(folder_token)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from matching.blocking.plan import SPARE_UP_TO_RECORDS
-from matching.decisions.competition import Competition, compete
+from matching.decisions.competition import HOPELESS, Competition, compete
 from matching.records.pairs import Pairs
 from matching.settings_base import Settings
 
@@ -131,6 +131,6 @@ def fit_logistic(
 
 
 def _doubtful_and_likely(evidence: np.ndarray, competition: Competition) -> tuple[float, float]:
-    free = evidence - competition.pressures.sum(axis=0)
+    free = (evidence - competition.pressures.sum(axis=0))[evidence >= HOPELESS]
     likely = sigmoid(free)
     return float((sigmoid(free + 3) * (1 - likely) ** 3).sum(dtype=np.float64)), float(likely.sum(dtype=np.float64))

@@ -11,6 +11,7 @@ import numpy as np
 from matching.compute.kernels import kernel
 from matching.records.pairs import Pairs
 
+HOPELESS = -9.0  # Weaker evidence presses on no one and shows no crowding, so a cluster need not gather it.
 _ROUNDS = 4
 _STRONGEST = 25.0
 
@@ -30,6 +31,7 @@ class Competition:
 
 def compete(pairs: Pairs, evidence: np.ndarray, record_count: int, sides: tuple[bool, bool]) -> Competition:
     odds = np.exp(np.minimum(evidence, _STRONGEST), dtype=np.float64)
+    odds[evidence < HOPELESS] = 0
     rivals, claims = np.zeros((2, len(pairs))), np.zeros(record_count)
     competing = [(side, records) for side, records in enumerate((pairs.left, pairs.right)) if sides[side]]
     for _ in range(_ROUNDS if all(sides) else 1):

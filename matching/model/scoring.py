@@ -41,15 +41,15 @@ class Context:
 
     def logits(self, pairs: Pairs, *, candidates: bool) -> np.ndarray:
         parts = [(pairs[part], candidates) for part in chunks(len(pairs), PAIRS_AT_A_TIME)]
-        return np.concatenate(list(progress(spread(_logits, self, parts), "Scoring", len(parts))))
+        return np.concatenate(list(progress(spread(chunk_logits, self, parts), "Scoring", len(parts))))
 
 
-def _logits(context: Context, part: tuple[Pairs, bool]) -> np.ndarray:
+def chunk_logits(context: Context, part: tuple[Pairs, bool]) -> np.ndarray:
     pairs, candidates = part
     return context.matcher.network.logits(context.features(pairs, np.full(len(pairs), candidates)))
 
 
-def _rival_figures(context: Context, pairs: Pairs) -> np.ndarray:
+def rival_figures(context: Context, pairs: Pairs) -> np.ndarray:
     layout = context.matcher.layout
     return similarities(context.records, pairs, [layout[at] for at in rival_columns(layout)], context.rarity)
 
@@ -116,9 +116,13 @@ class Scored:
 
 
 def score_tables(matcher: Matcher, inputs: Inputs) -> Scored:
+    return score_records(matcher, prepare_for(matcher, inputs))
+
+
+def prepare_for(matcher: Matcher, inputs: Inputs) -> Records:
     if matcher.two_tables and not inputs.two_tables:
         raise InputError("This model was trained to link two tables. To de-duplicate, train one on a single table.")
-    return score_records(matcher, prepare(inputs, matcher.similarity_map))
+    return prepare(inputs, matcher.similarity_map)
 
 
 def score_records(matcher: Matcher, records: Records) -> Scored:
@@ -140,7 +144,7 @@ def score_candidates(
     if len(rival_columns(matcher.layout)):
         rivals = Rivals.none(len(records), matcher.layout)
         parts = [candidates[part] for part in chunks(len(candidates), PAIRS_AT_A_TIME)]
-        ranked = progress(spread(_rival_figures, context, parts), "Ranking rivals", len(parts))
+        ranked = progress(spread(rival_figures, context, parts), "Ranking rivals", len(parts))
         for pairs, figures in zip(parts, ranked, strict=True):
             rivals.enter(pairs, figures, left_only=look_up)
         context = Context(matcher, records, rarity, rivals)

@@ -15,6 +15,7 @@ from orchestration.cli.options import (
     Tables,
     allow_code_option,
     check_out,
+    cluster_options,
     load_model,
     model_options,
     out_option,
@@ -42,6 +43,7 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print the f
 @click.option("--curves", type=PATH, help="A table to write the precision-recall and ROC curves to.")
 @click.option("--calibration", type=PATH, help="A table to write predicted and observed shares of matches to.")
 @_json_option
+@cluster_options
 def evaluate(
     model: ModelFolder,
     tables: Tables,
@@ -66,6 +68,7 @@ def evaluate(
 @truth_options
 @threshold_option
 @out_option("The table of every error, with both records. Without it, the worst are printed.", required=False)
+@cluster_options
 def errors(model: ModelFolder, tables: Tables, truth: Labels, threshold: float | None, out: Path | None) -> None:
     """List the false positives and false negatives, worst first."""
     _check_outs([out], [model.path, *tables.paths, *truth.paths])
@@ -90,6 +93,7 @@ def errors(model: ModelFolder, tables: Tables, truth: Labels, threshold: float |
 @out_option("The table of a pair's steps or, for the model, of the importance of fields.", required=False)
 @click.option("--dependence", type=PATH, help="The table of the model's partial dependence on each measure.")
 @click.option("--chart", type=PATH, help="An .html page of the charts, which works offline.")
+@cluster_options
 def explain(
     model: ModelFolder,
     tables: Tables,
@@ -130,6 +134,7 @@ def explain(
 @truth_options
 @out_option("The table of the pairs on which the models differ, with both records.", required=False)
 @_json_option
+@cluster_options
 def compare(
     first: Path, second: Path, allow_code: bool, tables: Tables, truth: Labels, out: Path | None, as_json: bool
 ) -> None:
@@ -157,6 +162,7 @@ def compare(
 @click.option("--scale", type=float, help="The weight of the penalty for breaking them. [1]")
 @click.option("--alpha", type=float, help="The penalty's ELU alpha. [0.1]")
 @out_option("A folder for the diagnostic model, which can be evaluated but is never promoted.", required=False)
+@cluster_options
 def refute(model: ModelFolder, tables: Tables, truth: Labels, out: Path | None, **claim: Any) -> None:
     """Ask whether a field is needed, by training the model's recipe against it."""
     import matching

@@ -161,9 +161,29 @@ truth_options = _grouped(
     click.option("--labels-col", metavar="COLUMN", help="A column that is equal for one entity, and empty if unknown."),
     click.option("--checked", type=PATH, help="The ids of the left records whose matches are all in --matches."),
 )
+project_argument = click.argument("folder", metavar="DIR", type=PATH)
 allow_code_option = click.option("--allow-code", is_flag=True, help="Run the outside measures that the model names.")
 model_options = _grouped("model", ModelFolder, click.argument("path", metavar="MODEL", type=PATH), allow_code_option)
 threshold_option = click.option("--threshold", type=float, help="The lowest probability of a match. [the model's own]")
+
+
+def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """With `--scheduler`, the command runs within `on_cluster`."""
+
+    @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then do the heavy work.")
+    @click.option("--shared-folder", type=PATH, help="A folder that all workers see. [a temporary one on this machine]")
+    @wraps(command)
+    def spreading(scheduler: str | None, shared_folder: Path | None, **given: Any) -> Any:
+        if scheduler is None:
+            if shared_folder:
+                raise InputError("--shared-folder is for the workers of a cluster. Give its --scheduler too.")
+            return command(**given)
+        from matching.compute.cluster import on_cluster
+
+        with on_cluster(scheduler, folder=shared_folder):
+            return command(**given)
+
+    return spreading
 
 
 def out_option(description: str, *, required: bool = True) -> Decorator:

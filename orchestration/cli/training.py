@@ -1,16 +1,23 @@
-"""Commands that make and train a project: demo, init, train and ui."""
+"""Commands that make and train a project: demo, init and train."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from orchestration.cli.options import PATH, Labels, Tables, table_options, truth_options
+from orchestration.cli.options import (
+    PATH,
+    Labels,
+    Tables,
+    cluster_options,
+    project_argument,
+    table_options,
+    truth_options,
+)
 
 if TYPE_CHECKING:
     from orchestration.project.folder import Project
 
-project_argument = click.argument("folder", metavar="DIR", type=PATH)
 trials_option = click.option("--trials", type=click.IntRange(1), help="Recipes to try. [20, or as in samewise.yaml]")
 
 
@@ -55,15 +62,18 @@ def init(folder: Path, tables: Tables, truth: Labels) -> None:
 @trials_option
 @click.option("--accept-drift", is_flag=True, help="Train even if the data has changed enough to stop the run.")
 @click.option("--require-approval", is_flag=True, help="Register the model, but leave its promotion to a person.")
+@cluster_options
 def train(folder: Path, **options: Any) -> None:
     """Run the Dagster job: check, search, test, register, promote and report."""
     from orchestration.project.folder import open_project
+    from orchestration.tracking.database import created_meanwhile, database_in
 
     project = open_project(folder)
-    from orchestration.pipeline.launching import run_job
-    from orchestration.pipeline.session import RunOptions
+    with created_meanwhile(database_in(project.store)):
+        from orchestration.pipeline.launching import run_job
+        from orchestration.pipeline.session import RunOptions
 
-    made = run_job(project, RunOptions(**options))
+        made = run_job(project, RunOptions(**options))
     _summarise(folder, project, made["report"]["metrics"])
     if "file" in made.get("predictions", {}):
         click.echo(f"Predictions: {made['predictions']['rows']:,} rows in {made['predictions']['file']}")

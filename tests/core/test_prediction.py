@@ -38,7 +38,7 @@ def test_columns_may_come_in_another_order_case_or_spacing(linker, unseen, links
 
 
 def test_a_missing_column_is_named(linker, unseen):
-    with pytest.raises(InputError, match="the right table has no column 'email'. Did you mean 'emial'"):
+    with pytest.raises(InputError, match=r"the right table has no column 'email'\. Did you mean 'emial'"):
         linker.link(unseen.left, unseen.right.rename(columns={"email": "emial"}))
 
 

@@ -73,7 +73,7 @@ def test_text_without_spaces_blocks_and_matches(table, quick, f1):
 
 def test_too_few_labels_are_refused_with_what_is_needed(known, quick):
     for matches in (known.matches[:5], known.matches[:0]):
-        with pytest.raises(InputError, match="needs 10. Label more matches"):
+        with pytest.raises(InputError, match=r"needs 10\. Label more matches"):
             matching.fit(known.left, known.right, matches, **quick)
 
 
