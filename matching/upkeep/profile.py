@@ -19,11 +19,11 @@ _LIKELY, _SURE = 0.1, 0.9
 
 
 class DriftSettings(Settings):
-    fewest_rows: float = Field(0.8, ge=0, le=1)
+    fewest_rows: float = Field(default=0.8, ge=0, le=1)
     """A table with under this share of the rows that the champion was trained on stops the run."""
-    least_filled: float = Field(0.5, ge=0, le=1)
+    least_filled: float = Field(default=0.5, ge=0, le=1)
     """So does a column with under this share of its former values, or of its former numbers and dates."""
-    mild_shift: float = Field(0.1, gt=0, le=1)
+    mild_shift: float = Field(default=0.1, gt=0, le=1)
     """A share that moves by more than this is reported."""
 
 

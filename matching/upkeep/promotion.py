@@ -18,18 +18,18 @@ _BY_LUCK = 0.001
 
 
 class PromotionSettings(Settings):
-    min_f1: float = Field(0.3, ge=0, le=1)
+    min_f1: float = Field(default=0.3, ge=0, le=1)
     """With the next two, the floors that the test figures must reach."""
-    min_precision: float = Field(0, ge=0, le=1)
-    min_recall: float = Field(0, ge=0, le=1)
+    min_precision: float = Field(default=0, ge=0, le=1)
+    min_recall: float = Field(default=0, ge=0, le=1)
     approval: bool = False
     """A model that passes waits for `samewise promote`."""
 
 
 def compare(challenger: Holdout, champion: Holdout) -> Comparison:
     """Both were judged on the same records."""
-    counts = [holdout.outcomes.by_entity(holdout.held_out) for holdout in (challenger, champion)]
-    lead = paired_f1_interval(*counts)
+    ours, theirs = [holdout.outcomes.by_entity(holdout.held_out) for holdout in (challenger, champion)]
+    lead = paired_f1_interval(ours, theirs)
     figures = {
         "champion_f1": champion.metrics.f1,
         "challenger_f1": challenger.metrics.f1,

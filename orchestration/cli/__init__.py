@@ -1,11 +1,13 @@
 """The `samewise` command."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
 
 from matching.problems import InputError
-from orchestration.cli import analysis, predicting, training
+from orchestration.cli import analysis, operating, predicting, training
 from orchestration.faults import as_fault
 
 
@@ -28,11 +30,15 @@ class _Commands(click.Group):
 @click.version_option(package_name="samewise")
 def main() -> None:
     """Entity matching: link two tables, or de-duplicate one. Start with `samewise demo`."""
+    # The libraries make millions of lasting objects. Searching those for garbage costs seconds, most of all at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for command in (
     *training.COMMANDS,
     *predicting.COMMANDS,
     *analysis.COMMANDS,
+    *operating.COMMANDS,
 ):
     main.add_command(command)

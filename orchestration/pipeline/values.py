@@ -87,7 +87,10 @@ class _Writer:
                 return {"dict": [self.encode(list(item)) for item in value.items()]}
             case tuple() if not hasattr(value, "_fields"):
                 return {"tuple": self.encode(list(value))}
-        names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value) if field.init]
+            case tuple():
+                names = value._fields  # type: ignore[attr-defined]
+            case _:
+                names = [field.name for field in dataclasses.fields(value) if field.init]
         return {"class": kind, "fields": {name: self.encode(getattr(value, name)) for name in names}}
 
 

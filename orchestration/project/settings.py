@@ -83,7 +83,7 @@ class Schedule(Settings):
 
 
 class Watch(Settings):
-    quiet_seconds: int = Field(60, ge=1)
+    quiet_seconds: int = Field(default=60, ge=1)
     """A changed file counts as fully written once it has stayed the same for this long."""
 
 
@@ -104,7 +104,7 @@ class ProjectSettings(TrainingSettings):
     schedule: Schedule | None = None
     watch: Watch | None = None
     production: Production | None = None
-    keep_runs: int = Field(2, ge=1)
+    keep_runs: int = Field(default=2, ge=1)
     """Earlier runs lose their copies of the tables and their features."""
 
     @model_validator(mode="after")
@@ -126,7 +126,7 @@ class ProjectSettings(TrainingSettings):
         """The parts are shared, not copied, so the search still knows which keys of `network` were set."""
         parts = {name: getattr(self, name) for name in TrainingSettings.model_fields}
         search = self.search.model_copy(update={"trials": trials}) if trials else self.search
-        return TrainingSettings(**parts | {"search": search})
+        return TrainingSettings.model_validate(parts | {"search": search})
 
     def of_training(self) -> dict[str, Any]:
         """As written, less what has no bearing on a model or its promotion."""

@@ -2,6 +2,9 @@
 
 import os
 
+PAGES_VARIABLE = "SAMEWISE_MLFLOW_PAGES"
+"""Set by `samewise ui`: the address of each project's MLflow UI, as JSON."""
+
 # MLflow reads these when it is imported. The first two stop it from calling home.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")

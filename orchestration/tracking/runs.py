@@ -14,10 +14,10 @@ from mlflow.entities import Metric, Param
 from matching.report.run import CheckResult
 from matching.selection.verdict import Trial
 from orchestration.project.folder import Project
-from orchestration.tracking.connection import Connection, team_uri, without_credentials
+from orchestration.tracking import PAGES_VARIABLE
+from orchestration.tracking.connection import Connection, without_credentials
+from orchestration.tracking.database import team_uri
 
-PAGES_VARIABLE = "SAMEWISE_MLFLOW_PAGES"
-"""Set by `samewise ui`: the address of each project's MLflow UI, as JSON."""
 _LONGEST_PARAMETER = 6000
 Figures = Mapping[str, float | Sequence[float] | None]
 

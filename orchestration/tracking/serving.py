@@ -12,6 +12,7 @@ import pyarrow as pa
 from mlflow import pyfunc
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
+from mlflow.pyfunc.model import PythonModel
 from mlflow.types import ParamSchema, ParamSpec
 
 from matching.api import load
@@ -41,7 +42,7 @@ def package(export: Export, project_folder: Path, scratch: Path) -> None:
     )
 
 
-class LookUp(pyfunc.PythonModel):
+class LookUp(PythonModel):
     """The index is `SAMEWISE_INDEX` or the `index` of the model's config, or else is built from the project."""
 
     def load_context(self, context: Any) -> None:

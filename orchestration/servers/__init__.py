@@ -1,0 +1,1 @@
+"""The web servers and the daemon behind `samewise ui`."""
