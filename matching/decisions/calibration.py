@@ -1,8 +1,6 @@
 """Probabilities that hold on tables unlike the training tables.
 
-A pair's log odds are its own evidence, less the pressure of its rivals, less the tables' crowding: the number of
-doubtful, unrivalled look-alikes for each likely match. Crowding rises when the tables grow and when fewer records
-have a partner, which are the two ways in which production differs from training.
+A pair's log odds are its own evidence, less the pressure of its rivals, less the crowding of the tables.
 """
 
 from collections.abc import Sequence
@@ -10,18 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matching.blocking.plan import SPARE_UP_TO_RECORDS
 from matching.decisions.competition import HOPELESS, Competition, compete
+from matching.decisions.crowding import Population, Signs, crowding, read_signs, sigmoid
 from matching.records.pairs import Pairs
 from matching.settings_base import Settings
 
-_MATCHES_OF_PRIOR = 20.0  # small tables cannot show their crowding, so it leans on the usual by this many matches
-_LEAST_CROWDING = 0.002
 _MOST_LOG_ODDS = 30.0
-
-
-def sigmoid(log_odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -80)))
 
 
 class Calibration(Settings):
@@ -29,7 +21,7 @@ class Calibration(Settings):
     slope: float
     """With `intercept`, turns the network's logit into evidence."""
     intercept: float
-    usual_crowding: float | None
+    usual_signs: tuple[float, float] | None
     """None for look-ups, which see too little of the left table to tell."""
     coefficients: tuple[float, float, float, float, float] = (1, -1, -1, -1, 0)
     """Of evidence, left pressure, right pressure, crowding, and 1."""
@@ -37,22 +29,18 @@ class Calibration(Settings):
     def evidence(self, logits: np.ndarray) -> np.ndarray:
         return self.slope * logits + self.intercept
 
-    def apply(
-        self, candidates: Pairs, logits: np.ndarray, record_count: int, crowds: np.ndarray | None = None
-    ) -> "Calibrated":
-        """The pairs of `Records.crowds` do not show the crowding: one record's many copies would hide it."""
+    def apply(self, candidates: Pairs, logits: np.ndarray, population: Population) -> "Calibrated":
         evidence = self.evidence(logits)
-        competition = compete(candidates, evidence, record_count, self.competing)
-        crowding = 0.0
-        if self.usual_crowding is not None:
-            telling = evidence if crowds is None else np.where(candidates.either(crowds != 0), -np.inf, evidence)
-            doubtful, likely = _doubtful_and_likely(telling, competition)
-            share = (doubtful + _MATCHES_OF_PRIOR * self.usual_crowding) / (likely + _MATCHES_OF_PRIOR)
-            crowding = round(float(np.log((share + _LEAST_CROWDING) / (self.usual_crowding + _LEAST_CROWDING))), 4)
-        if record_count > SPARE_UP_TO_RECORDS:
-            # Large tables run fewer blockers and a stricter screen, which hide look-alikes without removing any.
-            crowding = max(crowding, 0.0)
-        return Calibrated(self, evidence, competition, crowding)
+        competition = compete(candidates, evidence, population.record_count, self.competing)
+        if self.usual_signs is None:
+            return Calibrated(self, evidence, competition, 0.0)
+        signs = self.signs(candidates, evidence, competition, population)
+        return Calibrated(self, evidence, competition, crowding(signs, Signs(*self.usual_signs), population))
+
+    def signs(self, candidates: Pairs, evidence: np.ndarray, competition: Competition, population: Population) -> Signs:
+        hopeful = evidence >= HOPELESS
+        log_odds = (evidence - competition.pressures.sum(axis=0))[hopeful]
+        return read_signs(candidates[hopeful], log_odds, population, self.competing)
 
 
 @dataclass(frozen=True)
@@ -84,26 +72,31 @@ class LabelledScores:
 
 
 def fit_calibration(
-    views: Sequence[LabelledScores], record_count: int, competing: tuple[bool, bool], *, crowding: bool = True
+    views: Sequence[LabelledScores], populations: Sequence[Population], competing: tuple[bool, bool], *, look_up: bool
 ) -> Calibration:
     labels = np.concatenate([view.labels for view in views])
     weights = np.concatenate([view.weights for view in views]) / len(views)
     logits = np.concatenate([view.logits for view in views])
     slope, intercept = fit_logistic(np.stack([logits, np.ones_like(logits)]), labels, weights, (1, 0), (2, 0.2))
-    calibration = Calibration(competing=competing, slope=max(slope, 0.05), intercept=intercept, usual_crowding=None)
-    if crowding:
-        applied = [calibration.apply(view.pairs, view.logits, record_count) for view in views]
-        doubtful, likely = np.sum([_doubtful_and_likely(one.evidence, one.competition) for one in applied], axis=0)
-        calibration = calibration.model_copy(update={"usual_crowding": float((doubtful + 1) / (likely + 1))})
-    applied = [calibration.apply(view.pairs, view.logits, record_count) for view in views]
+    calibration = Calibration(competing=competing, slope=max(slope, 0.05), intercept=intercept, usual_signs=None)
+    applied = [calibration.apply(view.pairs, view.logits, own) for view, own in zip(views, populations, strict=True)]
+    shifts = [0.0] * len(views)
+    if not look_up:
+        signs = [
+            calibration.signs(view.pairs, one.evidence, one.competition, own)
+            for view, one, own in zip(views, applied, populations, strict=True)
+        ]
+        usual = Signs(*np.mean(signs, axis=0).round(6).tolist())
+        shifts = [crowding(seen, usual, own) for seen, own in zip(signs, populations, strict=True)]
+        calibration = calibration.model_copy(update={"usual_signs": tuple(usual)})
     terms = [
-        [one.evidence, *one.competition.pressures, *(np.full_like(one.evidence, value) for value in (one.crowding, 1))]
-        for one in applied
+        [one.evidence, *one.competition.pressures, np.full_like(one.evidence, shift), np.ones_like(one.evidence)]
+        for one, shift in zip(applied, shifts, strict=True)
     ]
-    fitted = fit_logistic(np.concatenate(terms, axis=1), labels, weights, calibration.coefficients, (8, 4, 4, 4, 0.5))
-    return calibration.model_copy(
-        update={"coefficients": (max(fitted[0], 0.05), *(min(x, 0) for x in fitted[1:4]), fitted[4])}
+    own, *against, bias = fit_logistic(
+        np.concatenate(terms, axis=1), labels, weights, calibration.coefficients, (8, 4, 4, 8, 0.5)
     )
+    return calibration.model_copy(update={"coefficients": (max(own, 0.05), *(min(one, 0) for one in against), bias)})
 
 
 def fit_logistic(
@@ -128,9 +121,3 @@ def fit_logistic(
         if np.abs(step).max() < 1e-2:
             break
     return np.round(fitted, 6).tolist()
-
-
-def _doubtful_and_likely(evidence: np.ndarray, competition: Competition) -> tuple[float, float]:
-    free = (evidence - competition.pressures.sum(axis=0))[evidence >= HOPELESS]
-    likely = sigmoid(free)
-    return float((sigmoid(free + 3) * (1 - likely) ** 3).sum(dtype=np.float64)), float(likely.sum(dtype=np.float64))

@@ -9,9 +9,9 @@ from matching.decisions.assignment import tie_breaks
 from matching.records.pairs import Pairs
 
 LOWEST_LEVEL = 0.02
-# Blocking skips many pairs of a large true cluster, so a pair with no score counts only a little against a merge,
-# and all of them together never more than a fixed share of the scored ones.
-_UNSCORED_WEIGHT, _MOST_UNSCORED_SHARE = 0.1, 0.5
+# A pair with no score counts half against a merge, and all of them together at most three times the scored ones.
+_UNSCORED_WEIGHT, _MOST_UNSCORED_SHARE = 0.5, 3.0
+_SURE, _SPREAD = 0.9, 3.0
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,16 @@ def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray, crowds:
     # Sums of multiples of 2^-24 are exact, so they do not depend on the order of the rows.
     edges, sums, counts = pairs[near], np.round(probabilities[near] * 2.0**24) / 2.0**24, np.ones(near.sum())
     names, joined, levels = identity.copy(), [Pairs.none()], [np.empty(0)]
+    sure = pairs[probabilities >= _SURE]
+    degree = np.bincount(np.concatenate([sure.left, sure.right]), minlength=len(identity)).astype(float)
+    community = sure.components(len(identity))
+    volume = np.bincount(community, degree, len(identity))
     while len(edges):
-        unscored = size[edges.left] * size[edges.right] - counts
+        # Blocking scores few of a large cluster's pairs. Only those that it would be expected to score are missed.
+        one, other = community[edges.left], community[edges.right]
+        expected = degree[edges.left] * degree[edges.right] / np.maximum(volume[one], 1)
+        possible = size[edges.left] * size[edges.right]
+        unscored = np.maximum(np.where(one == other, np.minimum(possible, _SPREAD * expected), possible) - counts, 0)
         if crowds is not None:
             unscored[(crowd[edges.left] == crowd[edges.right]) & (crowd[edges.left] != 0)] = 0
         means = sums / (counts + np.minimum(_UNSCORED_WEIGHT * unscored, _MOST_UNSCORED_SHARE * counts))
@@ -61,7 +69,9 @@ def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray, crowds:
         ceiling[now.left] = np.minimum(means[mutual], np.minimum(ceiling[now.left], ceiling[now.right]))
         joined.append(now)
         levels.append(ceiling[now.left])
+        community[now.left] = np.where(degree[now.left] >= degree[now.right], community[now.left], community[now.right])
         size[now.left] += size[now.right]
+        degree[now.left] += degree[now.right]
         crowd[now.left] = np.maximum(crowd[now.left], crowd[now.right])
         names[now.left], home[now.right] = np.minimum(names[now.left], names[now.right]), now.left
         live = ~mutual & local.both(hopeful)

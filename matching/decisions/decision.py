@@ -7,13 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from matching.decisions.assignment import assign
-from matching.decisions.calibration import Calibration, sigmoid
+from matching.decisions.calibration import Calibration
 from matching.decisions.clustering import LOWEST_LEVEL, merge
+from matching.decisions.crowding import sigmoid
 from matching.labels.truth import Relation
 from matching.records.pairs import Pairs
 from matching.settings_base import Settings
 
 THRESHOLDS = np.round(np.concatenate([np.arange(0.05, 0.985, 0.01), [0.99, 0.995, 0.998, 0.999, 0.9999]]), 4)
+_ERRORS_TO_TRUST_COUNTS = 200
+_SHARE_OF_F1 = 0.45  # a little under half: the ensemble is surer than the single networks that it was calibrated on
 
 
 class DecisionSettings(Settings):
@@ -67,7 +70,6 @@ class Tally:
 
     hits: np.ndarray
     said: np.ndarray
-    expected_hits: np.ndarray
     true: float
 
     @classmethod
@@ -77,18 +79,14 @@ class Tally:
         def at_or_above(values: np.ndarray) -> np.ndarray:
             return np.bincount(step, values, len(THRESHOLDS) + 1)[::-1].cumsum()[::-1][1:]
 
-        return cls(at_or_above(weights * labels), at_or_above(weights), at_or_above(weights * levels), true)
-
-    def f1(self, threshold: float) -> float:
-        at = min(int(np.searchsorted(THRESHOLDS, threshold)), len(THRESHOLDS) - 1)
-        return float(2 * self.hits[at] / max(self.said[at] + self.true, 1e-9))
+        return cls(at_or_above(weights * labels), at_or_above(weights), true)
 
 
-def choose_threshold(tallies: Sequence[Tally], settings: DecisionSettings) -> float:
+def choose_threshold(tallies: Sequence[Tally], settings: DecisionSettings, pairs_an_entity: float) -> float:
     """The best threshold over several views of the tables.
 
-    Counted hits are averaged with the hits that the probabilities expect, and the curve is smoothed, so that a
-    handful of errors cannot drag the threshold about.
+    For true probabilities the best threshold is half the best F1. Counts overrule that only as far as they rest on
+    many entities' errors, so that a handful cannot drag the threshold about.
     """
     if settings.threshold is not None:
         return settings.threshold
@@ -96,7 +94,10 @@ def choose_threshold(tallies: Sequence[Tally], settings: DecisionSettings) -> fl
         # One more error than was seen, since the threshold is picked where the count happens to look good.
         precise = np.all([tally.hits >= settings.precision * (tally.said + 1) for tally in tallies[:1]], axis=0)
         return float(THRESHOLDS[np.argmax(precise)] if precise.any() else THRESHOLDS[-1])
-    f1 = np.mean([(one.hits + one.expected_hits) / np.maximum(one.said + one.true, 1e-9) for one in tallies], axis=0)
+    counted = np.mean([2 * one.hits / np.maximum(one.said + one.true, 1e-9) for one in tallies], axis=0)
     nearness = np.exp(-0.5 * ((THRESHOLDS[:, None] - THRESHOLDS) / 0.05) ** 2)
-    smooth = nearness @ f1 / nearness.sum(axis=1)
-    return float(THRESHOLDS[np.argmax(smooth - 2e-3 * (THRESHOLDS - 0.5) ** 2)])
+    smooth = nearness @ counted / nearness.sum(axis=1)
+    best = np.argmax(smooth)
+    errors = (tallies[0].said[best] + tallies[0].true - 2 * tallies[0].hits[best]) / pairs_an_entity
+    trust = errors / (errors + _ERRORS_TO_TRUST_COUNTS)
+    return round(float(trust * THRESHOLDS[best] + (1 - trust) * max(smooth[best] * _SHARE_OF_F1, THRESHOLDS[0])), 2)

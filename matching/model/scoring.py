@@ -11,6 +11,7 @@ from matching.compute.spreading import spread
 from matching.compute.threads import chunks
 from matching.decisions.calibration import Calibrated, Calibration
 from matching.decisions.clustering import merge
+from matching.decisions.crowding import Population
 from matching.decisions.decision import Decided, decide, probability
 from matching.features.matrix import PAIRS_AT_A_TIME, similarities
 from matching.features.rarity import Rarity, count_rarity
@@ -149,4 +150,4 @@ def score_candidates(
             rivals.enter(pairs, figures, left_only=look_up)
         context = Context(matcher, records, rarity, rivals)
     logits = context.logits(candidates, candidates=True)
-    return Scored(context, candidates, logits, calibration.apply(candidates, logits, len(records), records.crowds))
+    return Scored(context, candidates, logits, calibration.apply(candidates, logits, Population.of(records)))

@@ -14,6 +14,7 @@ from matching.compute.spreading import spread
 from matching.compute.threads import chunks
 from matching.decisions.clustering import LOWEST_LEVEL
 from matching.decisions.competition import HOPELESS
+from matching.decisions.crowding import Population
 from matching.decisions.decision import probability
 from matching.features.matrix import PAIRS_AT_A_TIME
 from matching.features.rarity import count_rarity
@@ -64,7 +65,7 @@ def _deciding_pairs(context: Context, files: Sequence[Path], threshold: float) -
             keys.append(pairs[kept].keys)
             kept_logits.append(logits[kept])
         pairs, logits = Pairs.from_keys(np.concatenate(keys)), np.concatenate(kept_logits)
-        return Scored(context, pairs, logits, calibration.apply(pairs, logits, len(records), records.crowds))
+        return Scored(context, pairs, logits, calibration.apply(pairs, logits, Population.of(records)))
 
     scored, lowest = gather(lambda pairs, evidence: False), threshold if records.two_tables else LOWEST_LEVEL
     combine = scored.calibrated.combine

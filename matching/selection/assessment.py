@@ -7,6 +7,7 @@ import numpy as np
 
 from matching.compute.threads import chunks
 from matching.decisions.calibration import Calibration, LabelledScores, fit_calibration
+from matching.decisions.crowding import Population
 from matching.decisions.decision import (
     THRESHOLDS,
     Decided,
@@ -42,11 +43,13 @@ class Judge:
     truth: Truth
     among: np.ndarray
     identity: np.ndarray
+    left_count: int
     relation: Relation | None
 
     @classmethod
     def of(cls, candidates: Candidates, among: np.ndarray) -> "Judge":
-        return cls(candidates.truth, among, candidates.identity, candidates.relation if candidates.two_tables else None)
+        relation = candidates.relation if candidates.two_tables else None
+        return cls(candidates.truth, among, candidates.identity, candidates.left_count, relation)
 
     def labelled(self, pairs: Pairs, scores: np.ndarray) -> LabelledScores:
         labels = self.truth.fair_label(pairs)
@@ -65,10 +68,14 @@ class Judge:
     def calibrate(self, views: Sequence[View], *, look_up: bool = False) -> Calibration:
         competing = (self.competing[0], self.competing[1] and not look_up)
         labelled = [self.labelled(view.pairs, view.logits) for view in views]
-        return fit_calibration(labelled, len(self.identity), competing, crowding=not look_up)
+        return fit_calibration(labelled, [self.population(view) for view in views], competing, look_up=look_up)
+
+    def population(self, view: View) -> Population:
+        left, right = np.split(view.present, [self.left_count])
+        return Population(len(self.identity), (int(left.sum()), int(right.sum())))
 
     def log_odds(self, view: View, calibration: Calibration) -> np.ndarray:
-        return calibration.apply(view.pairs, view.logits, len(self.identity)).log_odds()
+        return calibration.apply(view.pairs, view.logits, self.population(view)).log_odds()
 
     def decide(self, view: View, calibration: Calibration, lowest: float = THRESHOLDS[0]) -> Decided:
         return decide(view.pairs, probability(self.log_odds(view, calibration)), self.identity, self.relation, lowest)
@@ -79,7 +86,10 @@ class Judge:
             said, matches = self.labelled(own.pairs, own.levels), self.truth.matches
             true = float(self.truth.weight(matches, self.among) @ matches.both(view.present))
             tallies.append(Tally.of(own.levels, said.labels, said.weights, true))
-        return choose_threshold(tallies, settings)
+        pairs_an_entity = len(self.truth.matches) / max(
+            len(np.unique(self.truth.entities()[self.truth.matches.left])), 1
+        )
+        return choose_threshold(tallies, settings, pairs_an_entity)
 
     def outcomes(self, view: View, decided: Decided, threshold: float) -> Outcomes:
         return Outcomes.of(decided.matches(threshold), self.truth, view.present)

@@ -41,6 +41,7 @@ class Candidates:
     id_columns: tuple[str | None, ...]
     two_tables: bool
     identity: np.ndarray
+    left_count: int
     splits: Splits
     truth: Truth
     relation: Relation
@@ -103,6 +104,7 @@ def choose_candidates(
         id_columns=inputs.id_columns,
         two_tables=inputs.two_tables,
         identity=records.identity,
+        left_count=records.left_count,
         splits=Splits(splits.of_record[rows]),
         truth=truth,
         relation=relation,

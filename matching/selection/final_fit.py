@@ -93,7 +93,7 @@ def fit_winner(
     if truth.matches.both(unseen).sum() < _FEWEST_MATCHES_TO_RECALIBRATE:
         return fitted
     scored = score_tables(fitted.matcher, inputs)
-    judge = Judge(truth, unseen, inputs.identity, fitted.matcher.relation)
+    judge = Judge(truth, unseen, inputs.identity, inputs.left_count, fitted.matcher.relation)
     view = View(scored.candidates, scored.logits, np.ones(len(inputs), bool))
     calibration = judge.calibrate([view])
     threshold = judge.threshold([view], [judge.decide(view, calibration)], settings.decision)

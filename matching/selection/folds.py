@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matching.decisions.calibration import fit_logistic, sigmoid
+from matching.decisions.calibration import fit_logistic
+from matching.decisions.crowding import sigmoid
 from matching.features.layout import feature_layout
 from matching.features.rivals import margin_columns
 from matching.labels.splits import entity_places, make_folds
@@ -85,12 +86,18 @@ def make_cross_validation(development: Development, among: np.ndarray, count: in
         drawn = rng.random(len(members)) < chance
         rows.append(members[drawn])
         weights.append(1 / chance[drawn])
+    example_rows, example_weights = np.concatenate(rows), np.concatenate(weights)
+    if not candidates.two_tables:
+        # An entity's pairs grow with the square of its records but teach much the same, so each counts for less.
+        entities, pairs = candidates.truth.entities(), development.pairs[example_rows]
+        others = np.maximum(np.bincount(entities)[entities] - 1, 1)
+        example_weights /= (others[pairs.left] * others[pairs.right]) ** 0.5
     return Folds(
         development=development,
         of_record=make_folds(candidates.truth.entities(), candidates.identity, among, count, seed),
         count=count,
-        example_rows=np.concatenate(rows),
-        example_weights=np.concatenate(weights).astype(np.float32),
+        example_rows=example_rows,
+        example_weights=example_weights.astype(np.float32),
         contenders=development.is_candidate & (high > _HOPELESS_LOGIT),
     )
 
