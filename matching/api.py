@@ -136,8 +136,12 @@ class Model:
         one part of a `split`, whose records still face their look-alikes in the full tables.
         """
         from matching.evaluation.evaluating import evaluate
+        from matching.evaluation.sweep import pair_count
 
-        examination = self.examine(*self.read_labelled(left, right, matches, **labelling), threshold, only)
+        inputs, truth = self.read_labelled(left, right, matches, **labelling)
+        if exhaustive:
+            pair_count(inputs)  # refuses a product that is too large, before any work
+        examination = self.examine(inputs, truth, threshold, only)
         return evaluate(
             examination, exhaustive=exhaustive, satisfiability_weight=satisfiability_weight, batch_size=batch_size
         )

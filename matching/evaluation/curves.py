@@ -8,7 +8,7 @@ import numpy as np
 from matching.decisions.decision import probability
 
 UNSCORED = -math.inf
-_MOST_LEVELS, _COARSE_STEPS = 200_000, 1024
+_MOST_LEVELS, _COARSE_STEPS = 50_000, 1024
 _CALIBRATION_BINS = 10
 
 

@@ -17,7 +17,8 @@ class Interval:
 def intervals(by_entity: np.ndarray, seed: int = 0) -> dict[str, Interval]:
     """For `precision`, `recall` and `f1`, from `Outcomes.by_entity`. An undefined figure has NaN for its bounds."""
     rng = np.random.default_rng(seed)
-    drawn = _figures(_resample(by_entity, rng) + rng.gamma(_PRIOR, size=(_DRAWS, 3)))
+    size = max(by_entity.sum() / max(by_entity.any(axis=1).sum(), 1), 1)  # an unseen error is a whole entity's
+    drawn = _figures(_resample(by_entity, rng) + rng.gamma(_PRIOR, size, size=(_DRAWS, 3)))
     seen = _figures(by_entity.sum(axis=0))
     bounds = {name: np.quantile(values, [0.025, 0.975]) for name, values in drawn.items()}
     return {

@@ -57,9 +57,8 @@ class Sweep:
         keys = np.concatenate([own.keys for own in pairs])
         order, relation = np.argsort(keys), scored.matcher.decision.relation if scored.records.two_tables else None
         chances = probability(np.concatenate(log_odds)[order])
-        return decide(
-            Pairs.from_keys(keys[order]), chances, scored.records.identity, relation, examination.threshold
-        ).pairs
+        joined, records = Pairs.from_keys(keys[order]), scored.records
+        return decide(joined, chances, records.identity, relation, examination.threshold, records.crowds).pairs
 
     def _batch(self, pairs: Pairs) -> "Sweep":
         examination, scored = self.examination, self.examination.scored

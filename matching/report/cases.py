@@ -9,11 +9,12 @@ from matching.decisions.decision import probability
 from matching.evaluation.errors import CAUSES, Errors
 from matching.explanation.contributions import START, contributions, spans
 from matching.model.scoring import Scored
+from matching.records.pairs import Pairs
 from matching.report.records import Display, Marked
 from matching.report.run import Run
 from matching.report.samples import Sample
 
-_ERRORS_OF_A_KIND, _SUSPECTS_OF_A_KIND, _CLUSTERS, _RECORDS_OF_A_CLUSTER = 4, 3, 3, 5
+_ERRORS_OF_A_KIND, _SUSPECTS_OF_A_KIND, _CLUSTERS, _RECORDS_OF_A_CLUSTER = 4, 3, 3, 4
 _FIELDS_OF_A_PAIR, _FIELDS_IN_BRIEF = 10, 4
 _SURE = 0.95
 
@@ -44,9 +45,21 @@ class Cluster:
     records: list[list[str]]
 
 
+def _first_of_each_kind(ordered: np.ndarray, pairs: Pairs, true: np.ndarray, count: int) -> np.ndarray:
+    """Non-matches and then matches, with no record twice in a kind: one odd record makes many wrong pairs."""
+    chosen = []
+    for kind in (False, True):
+        rest = ordered[true[ordered] == kind]
+        for _ in range(count):
+            chosen.append(first := rest[:1])
+            shown = np.append(pairs.left[first], pairs.right[first])
+            rest = rest[~np.isin(pairs.left[rest], shown) & ~np.isin(pairs.right[rest], shown)]
+    return np.concatenate(chosen)
+
+
 def worst_errors(errors: Errors, scored: Scored, display: Display) -> list[Case]:
     """The worst false positives, then the worst false negatives, each with its waterfall."""
-    shown = np.concatenate([np.flatnonzero(errors.true == kind)[:_ERRORS_OF_A_KIND] for kind in (False, True)])
+    shown = _first_of_each_kind(np.arange(len(errors.pairs)), errors.pairs, errors.true, _ERRORS_OF_A_KIND)
     if not len(shown):
         return []
     pairs, fields, cases = errors.pairs[shown], display.fields, []
@@ -83,7 +96,7 @@ def suspect_labels(run: Run, development: Sample, display: Display, ranked: Sequ
     doubt = np.where(true, 1 - chances, chances) * (examination.weights(pairs) > 0) * pairs.both(run.splits.development)
     suspects = np.flatnonzero(doubt >= _SURE)
     suspects = suspects[np.argsort(-doubt[suspects], kind="stable")]
-    shown = np.concatenate([suspects[true[suspects] == kind][:_SUSPECTS_OF_A_KIND] for kind in (False, True)])
+    shown = _first_of_each_kind(suspects, pairs, true, _SUSPECTS_OF_A_KIND)
     fields = [field for field in display.fields if field.key in ranked[:_FIELDS_IN_BRIEF]]
 
     def case(at: int, left: int, right: int) -> Case:
@@ -99,21 +112,22 @@ def notable_clusters(
 ) -> tuple[list[str], dict[str, list[Cluster]]]:
     """The fields shown, and the whole table's largest clusters and those whose weakest join is least sure."""
     joined = test.decided.levels >= test.examination.threshold
-    pairs = test.decided.pairs[joined]
+    pairs, levels = test.decided.pairs[joined], test.decided.levels[joined]
     clusters, weakest = pairs.components(len(run.inputs)), np.ones(len(run.inputs))
-    np.minimum.at(weakest, clusters[pairs.left], test.decided.levels[joined])
+    np.minimum.at(weakest, clusters[pairs.left], levels)
     sizes, entities = np.bincount(clusters), run.truth.entities()
-    fields, several = (
-        [field for field in display.fields if field.key in ranked[:_FIELDS_IN_BRIEF]],
-        np.flatnonzero(sizes > 1),
-    )
+    fields = [field for field in display.fields if field.key in ranked[:_FIELDS_IN_BRIEF]]
+    several = np.flatnonzero(sizes > 1)
 
     def described(cluster: int) -> Cluster:
         members = np.flatnonzero(clusters == cluster)
         labelled = entities[members[run.truth.covered[members]]]
-        # One record of each entity comes first, so that a wrong merge shows in the few that are listed.
+        # Both sides of the weakest join and a record of each entity come first, so that a wrong merge shows.
+        join = pairs[(clusters[pairs.left] == cluster) & (levels == weakest[cluster])][:1]
         firsts = members[np.unique(entities[members], return_index=True)[1]]
-        listed = list(dict.fromkeys(np.append(firsts, members).tolist()))[:_RECORDS_OF_A_CLUSTER]
+        listed = list(dict.fromkeys(np.concatenate([join.left, join.right, firsts, members]).tolist()))[
+            :_RECORDS_OF_A_CLUSTER
+        ]
         records = [[display.name(0, row), *(display.value(field, 0, row) for field in fields)] for row in listed]
         return Cluster(len(members), float(weakest[cluster]), len(np.unique(labelled)) or None, records)
 

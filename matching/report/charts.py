@@ -1,4 +1,4 @@
-"""The report's charts. What was used to choose is grey, and what was used to test is blue."""
+"""The report's charts. What was used to choose is grey or black, and what was used to test is blue."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from matching.evaluation.curves import ScoreCounts
 from matching.explanation.charts import BLUE, GREY, INK, ORANGE, Chart, axis, chart
 from matching.explanation.contributions import BITS
 from matching.report.choice import Choice
+from matching.selection.cross_validation import CrossValidation
 
 Figures = Sequence[dict[str, float | None]]
 _PERCENT: dict[str, Any] = {"tickformat": ".1~%", "hoverformat": ".1%"}
@@ -48,13 +49,21 @@ def search_progress(choice: Choice) -> Chart:
     return chart(traces, x=axis("Trial", dtick=1 + numbers[-1] // 10), y=axis("Score", **_PERCENT))
 
 
+def losses(result: CrossValidation) -> Chart:
+    traces = [
+        _line(name, range(1, len(values) + 1), values, color)
+        for name, values, color in (("Train", result.train_losses, GREY), ("Held out", result.held_out_losses, INK))
+    ]
+    return chart(traces, x=axis("Epoch"), y=axis("Loss", rangemode="tozero"))
+
+
 def learning(choice: Choice) -> Chart:
     sizes, results = [round(share * choice.training_matches) for share in choice.curve], choice.curve.values()
     spread = {"array": [float(np.std(result.fold_f1, ddof=1)) for result in results], "color": GREY, "thickness": 1}
     trace = _line("F1", sizes, [result.f1 for result in results], INK, mode="lines+markers", error_y=spread)
     return chart(
         [trace],
-        x=axis("Labelled matches", tickvals=sizes, rangemode="tozero"),
+        x=axis("Labelled matches", tickvals=sizes, tickformat=",d", rangemode="tozero"),
         y=axis("Cross-validated F1", **_PERCENT),
     )
 

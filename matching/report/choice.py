@@ -8,7 +8,7 @@ import numpy as np
 from matching.report.run import Run
 from matching.report.wording import points
 from matching.selection.cross_validation import CrossValidation
-from matching.selection.learning_curve import learning_curve
+from matching.selection.learning_curve import SHARES, learning_curve
 from matching.selection.verdict import Trial, lead
 
 _MOST_TRIALS_SHOWN, _LEAST_GAIN = 100, 0.002
@@ -75,6 +75,8 @@ class Choice:
         ) is None:
             return "Only one trial ran in full, so there is no lead to judge."
         gap = Gap(*lead(self.winner, self.results[rival]))
+        if abs(gap.size) < 0.00005:
+            return f"The winner ties with trial {rival}, the best of the others."
         return (
             f"The winner is {100 * abs(gap.size):.2f} points {'behind' if gap.size < 0 else 'ahead of'} trial {rival},"
             f" the best of the others. That is {'more' if gap.clear else 'no more'} than the {100 * gap.noise:.2f}"
@@ -97,8 +99,9 @@ class Choice:
 
     @property
     def more_labels(self) -> str:
-        gap = f1_gap(self.winner, self.curve[0.5])
-        change = f"Going from half of the labels to all of them changed F1 by {points(gap.size)} points"
+        fewer = max(SHARES, key=lambda share: self.curve[share].f1)
+        gap = f1_gap(self.winner, self.curve[fewer])
+        change = f"Going from {fewer:.0%} of the labels to all of them changed F1 by {points(gap.size)} points"
         if gap.size < _LEAST_GAIN:
             return f"Probably not. {change}."
         return f"Probably. {change}." if gap.clear else f"Perhaps. {change}, which noise between folds could explain."

@@ -98,6 +98,7 @@ def _charts(
             if settings
             else {}
         ),
+        "losses": charts.losses(choice.winner),
         "learning": charts.learning(choice),
         "precision-recall": charts.precision_recall(explorer["test"], explorer["development"], explorer["own"]),
         "by-threshold": charts.by_threshold(explorer["thresholds"], explorer["test"], explorer["own"]),

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from matching.report.choice import Choice
 from matching.report.run import Run
 from matching.report.samples import Samples
 from matching.report.slices import Slice
 from matching.report.wording import count, counted, percent
 
-_GOOD_F1, _POOR_F1 = 0.9, 0.7
+_GOOD_F1, _DOUBTFUL_F1, _POOR_F1 = 0.9, 0.8, 0.7
 _WIDE_INTERVAL, _LOST_TO_BLOCKING, _ORPHANED_DROP, _SLICE_DROP, _SUSPECT_SHARE = 0.1, 0.02, 0.1, 0.1, 0.01
 _FEWEST_MATCHES, _FEWEST_IN_A_SLICE, _MOST_TEST_USES = 30, 10, 10
 
@@ -35,6 +37,9 @@ def recommend(run: Run, test: dict[str, Any], worries: Sequence[str]) -> Recomme
     if f1 < _GOOD_F1:
         reason = "It gets most pairs right, but errs too often to go unchecked where a wrong link is costly."
         return Recommendation("careful", "Go live only with people checking its links", reason)
+    if test["f1_low"] < _DOUBTFUL_F1:
+        reason = "It did well, but on too few entities to rule out that it is much worse. Until then, check its links."
+        return Recommendation("careful", "Test it on more labels before you rely on it", reason)
     if worries:
         reason = "It did well on records that it never trained on, but the test does not settle everything."
         return Recommendation("careful", "Go live if you can accept the concerns below", reason)
@@ -53,14 +58,16 @@ def find_worries(
     yield from run.fitted.warnings
     yield from (f"A check warned: {check.detail or check.name}" for check in run.checks if check.outcome != "passed")
     if matches and (matches < _FEWEST_MATCHES or test["f1_high"] - test["f1_low"] > _WIDE_INTERVAL):
+        tested = run.truth.matches.left[run.holdout.held_out[run.truth.matches.left]]
+        entities = counted(len(np.unique(run.truth.entities()[tested])), "entity", "entities")
         yield (
-            f"The test has {counted(matches, 'match', 'matches')}, so the true F1 may be anywhere from"
+            f"The test matches come from only {entities}, so the true F1 may be anywhere from"
             f" {percent(test['f1_low'])} to {percent(test['f1_high'])}. More labels would narrow that."
         )
     if matches and test["f1_high"] < (chosen_on["f1_low"] or 0):
         yield f"Test F1 is clearly below the {percent(chosen_on['f1'])} that was seen while the model was chosen."
     if lost_to_blocking > max(_LOST_TO_BLOCKING * matches, 1):
-        yield f"Blocking lost {percent(lost_to_blocking / matches)} of the test matches, whatever the threshold."
+        yield f"{percent(lost_to_blocking / matches)} of the test matches were missed because blocking skipped them."
     comparison = run.promotion.comparison
     if comparison and comparison.lead_high is not None and comparison.lead_high < 0:
         yield "The current champion does clearly better on the same test records."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from matching.schema.similarity_map import Field
 Marked = list[tuple[str, bool]]
 """Runs of text, and whether each is a difference."""
 MASK = "‹private›"
-_LONGEST_VALUE, _LONGEST_ID, _MISSPELT_FROM = 200, 60, 75
+_LONGEST_VALUE, _LONGEST_COMPARED, _LONGEST_ID, _MISSPELT_FROM = 150, 5000, 60, 75
 _WORDS = re.compile(r"(\w+)")
 
 
@@ -48,7 +49,10 @@ class Display:
 
     def side_by_side(self, field: Field, left: int, right: int) -> tuple[Marked, Marked]:
         one, other = self.value(field, 0, left), self.value(field, 1, right)
-        return marked(one, other), marked(other, one)
+        if self.hides(field):
+            return marked(one, ""), marked(other, "")
+        whole = [written(self.inputs, field, side, row)[:_LONGEST_COMPARED] for side, row in enumerate((left, right))]
+        return marked(one, whole[1]), marked(other, whole[0])
 
     def settings(self, given: Any, private: bool = False) -> Any:
         """Project settings without the stop words and replacements of private fields, which quote their values."""
@@ -67,20 +71,26 @@ def marked(text: str, other: str) -> Marked:
     """Marks the words that the other value lacks or, where it has nearly the word, the letters that differ."""
     if not (text and other):
         return [(text, False)] if text else []
-    theirs, runs = _WORDS.findall(other.lower()), Marked()
-    for at, piece in enumerate(_WORDS.split(text)):
-        word = piece.lower()
-        if at % 2 == 0 or word in theirs:
-            runs.append((piece, False))
-        elif len(word) == len(piece) and (
-            near := process.extractOne(word, theirs, scorer=fuzz.ratio, score_cutoff=_MISSPELT_FROM)
-        ):
-            runs += [
-                (piece[edit.src_start : edit.src_end], edit.tag != "equal") for edit in Indel.opcodes(word, near[0])
-            ]
-        else:
-            runs.append((piece, True))
-    return [run for run in runs if run[0]]
+    theirs, pieces = _WORDS.findall(other.lower()), _WORDS.split(text)
+    runs = [
+        run for at, piece in enumerate(pieces) for run in (_marked_word(piece, theirs) if at % 2 else [(piece, None)])
+    ]
+    # What stands between two marked words is marked with them, which is calmer to read.
+    marks = [False, *(mark for _, mark in runs), False]
+    joined = [
+        (piece, bool(marks[at] and marks[at + 2]) if mark is None else mark) for at, (piece, mark) in enumerate(runs)
+    ]
+    merged = [("".join(piece for piece, _ in group), mark) for mark, group in groupby(joined, key=lambda run: run[1])]
+    return [run for run in merged if run[0]]
+
+
+def _marked_word(word: str, theirs: list[str]) -> Sequence[tuple[str, bool | None]]:
+    lower = word.lower()
+    near = process.extractOne(lower, theirs, scorer=fuzz.ratio, score_cutoff=_MISSPELT_FROM)
+    if not near or len(lower) != len(word):
+        return [(word, lower not in theirs)]
+    edits = [edit for edit in Indel.opcodes(lower, near[0]) if edit.tag != "insert"]
+    return [(word[edit.src_start : edit.src_end], edit.tag != "equal") for edit in edits]
 
 
 def _shortened(text: str, longest: int) -> str:

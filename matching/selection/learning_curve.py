@@ -20,13 +20,10 @@ def learning_curve(
     """By share, on the folds of the search, whose own result is therefore the curve's last point."""
     train_split, seed = development.candidates.splits.train, settings.seed
     folds = make_cross_validation(development, train_split, settings.splits.folds, seed)
-    # The members for all shares train side by side, which costs little more than one trial.
-    training = train(
-        folds.examples(recipe), np.vstack([folds.seen(share, seed) for share in SHARES]), recipe, seed=seed
-    )
-    return {
-        share: assess(
-            folds, predictor(folds, replace(training, network=training.network.members(slice(at * folds.count, None))))
-        )
-        for at, share in enumerate(SHARES)
-    }
+    used = folds.seen(max(SHARES), seed).any(axis=0)
+    folds = replace(folds, example_rows=folds.example_rows[used], example_weights=folds.example_weights[used])
+    # The members for all shares train side by side, which costs less than one trial.
+    seen = np.vstack([folds.seen(share, seed) for share in SHARES])
+    training = train(folds.examples(recipe), seen, recipe, seed=seed)
+    networks = {share: training.network.members(slice(at * folds.count, None)) for at, share in enumerate(SHARES)}
+    return {share: assess(folds, predictor(folds, replace(training, network=own))) for share, own in networks.items()}

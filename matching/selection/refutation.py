@@ -77,6 +77,8 @@ def refute_claim(development: Development, recipe: Recipe, settings: TrainingSet
         witness = _outputs(_trained_on_axioms(examples, recipe, settings.seed), features)
     key, (outcome, why) = layout[columns[0]].key, _judged(witness, similarities, labels, weights)
     verdict = _OPENINGS[outcome].format(repr(key)) + f": {why}."
+    if 1 - truth > _SLACK and satisfiability(witness, labels, weights) > axioms + _SLACK:
+        verdict += " Both truths are low because this network gave up on the labels to break the claim."
     return Refutation(field=key, claim=truth, satisfiability=axioms, outcome=outcome, verdict=verdict, matcher=matcher)
 
 
@@ -90,7 +92,7 @@ def _judged(outputs: Outputs, similarities: Tensor, labels: Tensor, weights: Ten
         return "inconclusive", "no network fits the labels well enough. Train for longer, or with more labels"
     if 1 - claim_truth(outputs.record, similarities, weights * labels) >= _REFUTED_FROM * by_chance:
         return "not_needed", "a network can fit the labels while it matches records that differ in it"
-    return "needed", "a network that fits the labels matches few records that differ in it, even if trained to"
+    return "needed", "a network that fits the labels matches few records that differ in it"
 
 
 def _columns(layout: Sequence[Feature], position: int, claim: Claim) -> list[int]:
