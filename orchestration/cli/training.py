@@ -63,7 +63,7 @@ def init(folder: Path, tables: Tables, truth: Labels) -> None:
 @click.option("--accept-drift", is_flag=True, help="Train even if the data has changed enough to stop the run.")
 @click.option("--require-approval", is_flag=True, help="Register the model, but leave its promotion to a person.")
 @cluster_options
-def train(folder: Path, **options: Any) -> None:
+def train(folder: Path, trials: int | None, **options: Any) -> None:
     """Run the Dagster job: check, search, test, register, promote and report."""
     from orchestration.project.folder import open_project
     from orchestration.tracking.database import created_meanwhile, database_in
@@ -73,7 +73,7 @@ def train(folder: Path, **options: Any) -> None:
         from orchestration.pipeline.launching import run_job
         from orchestration.pipeline.session import RunOptions
 
-        made = run_job(project, RunOptions(**options))
+        made = run_job(project, RunOptions(trials=trials or 0, **options))
     _summarise(folder, project, made["report"]["metrics"])
     if "file" in made.get("predictions", {}):
         click.echo(f"Predictions: {made['predictions']['rows']:,} rows in {made['predictions']['file']}")

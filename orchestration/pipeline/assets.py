@@ -26,7 +26,6 @@ class Outcome:
 class Step:
     work: Callable[..., Outcome]
     """Takes the session, then the values of the assets that its other parameters are named after."""
-    group: str
     doing: str
     topics: Mapping[str, str] = field(default_factory=dict)
     """Its asset checks, with their descriptions."""
@@ -51,7 +50,7 @@ def as_asset(project: str, step: Step) -> dg.AssetsDefinition:
         key=key,
         deps=[dg.AssetKey([project, name]) for name in (*step.inputs, *step.after)],
         description=inspect.getdoc(step.work),
-        group_name=f"{project}_{step.group}",
+        group_name=project,
         required_resource_keys={resource_key(project)},
         check_specs=[
             dg.AssetCheckSpec(topic, asset=key, description=text, blocking=True) for topic, text in step.topics.items()

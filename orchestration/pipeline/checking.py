@@ -87,6 +87,6 @@ def splits(session: Session, sources: Checked) -> Outcome:
 
 
 STEPS = (
-    Step(sources, "data", "Checking the sources", SOURCE_TOPICS | DRIFT_TOPICS, judges_inputs=True),
-    Step(splits, "data", "Splitting by entity", SPLIT_TOPICS, judges_inputs=True),
+    Step(sources, "Checking the sources", SOURCE_TOPICS | DRIFT_TOPICS, judges_inputs=True),
+    Step(splits, "Splitting by entity", SPLIT_TOPICS, judges_inputs=True),
 )

@@ -50,4 +50,4 @@ def production_fingerprint(project: Project, inputs: Inputs, live: Export) -> st
     return digest(table_fingerprints(inputs), model_id(live.matcher), settings)
 
 
-STEP = Step(predictions, "production", "Applying the champion", after=("champion", "report"))
+STEP = Step(predictions, "Applying the champion", after=("champion", "report"))

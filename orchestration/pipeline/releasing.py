@@ -99,14 +99,13 @@ def report(
     session.note(reported=True)
     shutil.rmtree(project.store / "search", ignore_errors=True)
     links: dict[str, dg.MetadataValue] = {"report": dg.MetadataValue.path(project.folder / REPORT)}
-    if page := tracked.page(project):
-        links |= {"report in MLflow": dg.MetadataValue.url(f"{page}/artifacts/{REPORT}")}
-        links |= {"MLflow run": dg.MetadataValue.url(page)}
+    pages = {"report in MLflow": tracked.page(project, f"/artifacts/{REPORT}"), "MLflow run": tracked.page(project)}
+    links |= {name: dg.MetadataValue.url(page) for name, page in pages.items() if page}
     return Outcome(metadata={**links, "metrics": dg.MetadataValue.json(metrics)})
 
 
 STEPS = (
-    Step(export, "release", "Registering the model"),
-    Step(champion, "release", "Deciding on promotion", SCORE_TOPICS),
-    Step(report, "release", "Writing the report"),
+    Step(export, "Registering the model"),
+    Step(champion, "Deciding on promotion", SCORE_TOPICS),
+    Step(report, "Writing the report"),
 )

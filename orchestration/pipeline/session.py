@@ -27,9 +27,7 @@ if TYPE_CHECKING:
 
 
 class RunOptions(dg.Config):
-    trials: int | None = Field(
-        default=None, ge=1, description="Recipes to try in the search. Left out, samewise.yaml decides."
-    )
+    trials: int = Field(default=0, ge=0, description="Recipes to try in the search. With 0, samewise.yaml decides.")
     accept_drift: bool = Field(
         default=False, description="Only report drift that would stop the run, because the change is meant."
     )
@@ -104,7 +102,7 @@ class Session:
 
         return Registry(self.project, connect(self.project))
 
-    def provenance(self, trials: int | None = None) -> Provenance:
+    def provenance(self, trials: int) -> Provenance:
         options = [f"--trials {trials}"] * bool(trials) + ["--accept-drift"] * self.options.accept_drift
         return Provenance(
             project=self.project.name,

@@ -89,9 +89,9 @@ def evaluation(session: Session, sources: Checked, splits: Splits, matcher: "Fit
 
 
 STEPS = (
-    Step(candidates, "selection", "Learning which pairs to compare", judges_inputs=True),
-    Step(features, "selection", "Comparing pairs", judges_inputs=True),
-    Step(search, "selection", "Searching for the best recipe"),
-    Step(matcher, "selection", "Fitting the winner"),
-    Step(evaluation, "selection", "Testing"),
+    Step(candidates, "Learning which pairs to compare", judges_inputs=True),
+    Step(features, "Comparing pairs", judges_inputs=True),
+    Step(search, "Searching for the best recipe"),
+    Step(matcher, "Fitting the winner"),
+    Step(evaluation, "Testing"),
 )

@@ -80,7 +80,7 @@ def champion_sensor(project: Project) -> dg.SensorDefinition:
         if next(History(project).records(), None) is None:
             return dg.SkipReason("The project has not been trained yet.")
         try:
-            with open_registry(open_project(project.folder), on_wait=None) as registry:
+            with open_registry(open_project(project.folder), tell=None) as registry:
                 return dg.SkipReason(registry.mended or "The folder and the registry agree.")
         except Timeout:
             return _BUSY

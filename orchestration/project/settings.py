@@ -122,7 +122,7 @@ class ProjectSettings(TrainingSettings):
     def map(self) -> SimilarityMap:
         return SimilarityMap(self.similarity_map, fields=self.fields)
 
-    def training(self, trials: int | None = None) -> TrainingSettings:
+    def training(self, trials: int = 0) -> TrainingSettings:
         """The parts are shared, not copied, so the search still knows which keys of `network` were set."""
         parts = {name: getattr(self, name) for name in TrainingSettings.model_fields}
         search = self.search.model_copy(update={"trials": trials}) if trials else self.search

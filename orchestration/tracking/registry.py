@@ -95,7 +95,12 @@ class Registry:
         """Makes the folder and the alias agree, and says what that took."""
         champion, local = self.champion(), whole_export(self.project)
         if champion and (local is None or model_id(local.matcher) != champion.tags.get("model_id")):
-            install(self.project, self._fetch(champion))
+            try:
+                export = self._fetch(champion)
+            except InputError:
+                # Training and `promote` must still work, since they are the way out.
+                return f"Version {champion.number}, the registry's champion, cannot be used. Promote another."
+            install(self.project, export)
             return f"The folder model now holds version {champion.number}, the registry's champion."
         if local and not champion:
             number = self._known_as(local) or self._adopt(local)
@@ -128,7 +133,10 @@ class Registry:
 
 
 @contextmanager
-def open_registry(project: Project, on_wait: Callable[[str], None] | None) -> Iterator[Registry]:
-    """For work outside a run."""
-    with locked(project, on_wait):
-        yield Registry(project, connect(project))
+def open_registry(project: Project, tell: Callable[[str], None] | None) -> Iterator[Registry]:
+    """For work outside a run. With nobody to `tell`, it does not wait for the lock."""
+    with locked(project, tell):
+        registry = Registry(project, connect(project))
+        if registry.mended and tell:
+            tell(registry.mended)
+        yield registry

@@ -63,12 +63,13 @@ class TrackedRun:
         for name, value in tags.items():
             self.client.set_tag(self.id, name, value)
 
-    def page(self, project: Project) -> str | None:
+    def page(self, project: Project, below: str = "") -> str | None:
         """This run in the MLflow UI, where that has a known address."""
         base = json.loads(os.environ.get(PAGES_VARIABLE, "{}")).get(project.name) or team_uri() or ""
         if not base.startswith("http"):
             return None
-        return f"{without_credentials(base).rstrip('/')}/#/experiments/{self.connection.experiment_id}/runs/{self.id}"
+        place = f"experiments/{self.connection.experiment_id}/runs/{self.id}{below}"
+        return f"{without_credentials(base).rstrip('/')}/#/{place}?workflowType=machine_learning"
 
     def end(self, status: str) -> None:
         self.client.set_terminated(self.id, status)

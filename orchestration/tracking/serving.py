@@ -1,6 +1,7 @@
 """A samewise model as an MLflow pyfunc, which looks records up in an index of the reference table."""
 
 import os
+import warnings
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
@@ -31,6 +32,7 @@ _DEFAULT_COUNT = 3
 def package(export: Export, project_folder: Path, scratch: Path) -> None:
     """Writes the MLflow model to `scratch/model`: code and the export, with no pickle and no record."""
     export.write(scratch / "export")
+    warnings.filterwarnings("ignore", ".*An input example was not provided")  # An example would be a record.
     pyfunc.save_model(
         str(scratch / "model"),
         python_model=str(Path(__file__).with_name("served_model.py")),
@@ -60,8 +62,7 @@ class LookUp(PythonModel):
         inputs = read_tables(project, project.settings.production or project.settings.sources)
         return build_index(self.model.matcher, Inputs(inputs.tables[-1:], inputs.id_columns[-1:]))
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
-        # MLflow would turn type hints here into a schema.
+    def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
             count = (params or {}).get("count", _DEFAULT_COUNT)
             return self.model.suggest(self._records(model_input), count=count, index=self.index)
