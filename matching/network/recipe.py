@@ -24,7 +24,7 @@ class Recipe(Settings):
     record_width: Width = 1.0
     """Hidden units of the record network, in multiples of 32."""
     record_depth: Depth = 2
-    ensemble: int = Field(4, ge=1, le=32)
+    ensemble: int = Field(6, ge=1, le=32)
     """Networks that are trained side by side and averaged."""
 
     loss: Loss = "bce"

@@ -23,6 +23,7 @@ from matching.selection.verdict import LEAN, SearchResult, Trial, choose_winner
 from matching.tables.atomic import atomic_file
 
 _WAVE = 4
+_LEAN_ENSEMBLE = 3  # with only cheap measures, the networks are most of the cost of a pair
 _GROUPS = ("edits", "rarity", "rivals", "whole_record")
 _SPACE: dict[str, BaseDistribution] = {
     "field_width": FloatDistribution(0.5, 2, step=0.5),
@@ -74,6 +75,7 @@ class _Search:
     def __init__(self, folds: Folds, settings: TrainingSettings, checkpoints: Path | None) -> None:
         self.shared, self.settings, self.checkpoints = (folds, settings.seed), settings, checkpoints
         default, fixed = settings.network, settings.network.model_fields_set
+        self.fixed = fixed
         space = _SPACE | ({"satisfiability_weight": FloatDistribution(0, 1)} if settings.search.neural_symbolic else {})
         self.space = {name: choices for name, choices in space.items() if name not in fixed}
         start = {name: getattr(default, name) for name in self.space}
@@ -118,7 +120,11 @@ class _Search:
     def _recipe(self, params: dict[str, Any]) -> Recipe:
         chosen = {name: value for name, value in params.items() if name in Recipe.model_fields}
         dropped = tuple(group for group in self.groups if params[f"keep_{group}"] < 0.25)
-        return self.settings.network.model_copy(update=chosen | ({"without": dropped} if dropped else {}))
+        if dropped:
+            chosen["without"] = dropped
+        if dropped and set(dropped) == set(self.groups) & set(LEAN) and "ensemble" not in self.fixed:
+            chosen["ensemble"] = _LEAN_ENSEMBLE
+        return self.settings.network.model_copy(update=chosen)
 
     def _run(self, asked: Sequence[optuna.Trial]) -> list[Trial]:
         recipes = [self._recipe(question.params) for question in asked]
