@@ -124,4 +124,6 @@ def dependence_chart(table: "pd.DataFrame") -> Chart:
                 }
             )
     grid = {"rows": rows, "columns": min(len(fields), _PANELS_IN_A_ROW), "pattern": "independent"}
-    return chart(traces, x={}, y={}, height=60 + 300 * rows, grid=grid, legend={}, **layout)
+    return chart(
+        traces, x={}, y={}, height=60 + 300 * rows, grid=grid, legend={}, hoverlabel={"namelength": -1}, **layout
+    )

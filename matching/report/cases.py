@@ -7,15 +7,15 @@ import numpy as np
 
 from matching.decisions.decision import probability
 from matching.evaluation.errors import CAUSES, Errors
+from matching.evaluation.examination import Examination
 from matching.explanation.contributions import START, contributions, spans
-from matching.model.scoring import Scored
 from matching.records.pairs import Pairs
 from matching.report.records import Display, Marked
 from matching.report.run import Run
 from matching.report.samples import Sample
 
 _ERRORS_OF_A_KIND, _SUSPECTS_OF_A_KIND, _CLUSTERS, _RECORDS_OF_A_CLUSTER = 4, 3, 3, 4
-_FIELDS_OF_A_PAIR, _FIELDS_IN_BRIEF = 10, 4
+_FIELDS_OF_A_PAIR, _FIELDS_OF_A_CLUSTER = 10, 4
 _SURE = 0.95
 
 
@@ -34,6 +34,8 @@ class Case:
     probability: float
     rows: list[Row]
     cause: str = ""
+    rival: tuple[str, str] | None = None
+    """The link that took one of its records."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,13 @@ def _first_of_each_kind(ordered: np.ndarray, pairs: Pairs, true: np.ndarray, cou
     return np.concatenate(chosen)
 
 
-def worst_errors(errors: Errors, scored: Scored, display: Display) -> list[Case]:
+def worst_errors(errors: Errors, examination: Examination, display: Display) -> list[Case]:
     """The worst false positives, then the worst false negatives, each with its waterfall."""
     shown = _first_of_each_kind(np.arange(len(errors.pairs)), errors.pairs, errors.true, _ERRORS_OF_A_KIND)
     if not len(shown):
         return []
     pairs, fields, cases = errors.pairs[shown], display.fields, []
-    parts = contributions(scored, pairs)
+    parts = contributions(examination.scored, pairs)
     for at, (left, right) in enumerate(zip(pairs.left.tolist(), pairs.right.tolist(), strict=True)):
         steps = parts.shown(at, len(fields))
         own = [
@@ -76,6 +78,8 @@ def worst_errors(errors: Errors, scored: Scored, display: Display) -> list[Case]
             kept.append(Row("other fields" if len(largest) > _FIELDS_OF_A_PAIR else "empty fields", bits=sum(rest)))
         kept += [Row(name, bits=bits) for name, bits in steps[len(fields) :]]
         rows = [Row(START, bits=parts.start), *kept, Row("match weight", bits=float(parts.weights[at]))]
+        cause, links = CAUSES[errors.causes[shown[at]]], examination.found
+        rivals = links[((links.left == left) | (links.right == right)) & (cause == "lost_to_a_rival")]
         places = spans(parts.start, [row.bits for row in kept])
         cases.append(
             Case(
@@ -83,7 +87,8 @@ def worst_errors(errors: Errors, scored: Scored, display: Display) -> list[Case]
                 true=bool(errors.true[shown[at]]),
                 probability=float(probability(errors.log_odds[shown[at]])),
                 rows=[Row(row.name, row.values, row.bits, span) for row, span in zip(rows, places, strict=True)],
-                cause=CAUSES[errors.causes[shown[at]]],
+                cause=cause,
+                rival=(display.name(0, rivals.left[0]), display.name(1, rivals.right[0])) if len(rivals) else None,
             )
         )
     return cases
@@ -97,7 +102,7 @@ def suspect_labels(run: Run, development: Sample, display: Display, ranked: Sequ
     suspects = np.flatnonzero(doubt >= _SURE)
     suspects = suspects[np.argsort(-doubt[suspects], kind="stable")]
     shown = _first_of_each_kind(suspects, pairs, true, _SUSPECTS_OF_A_KIND)
-    fields = [field for field in display.fields if field.key in ranked[:_FIELDS_IN_BRIEF]]
+    fields = [field for field in display.fields if field.key in ranked[:_FIELDS_OF_A_PAIR]]
 
     def case(at: int, left: int, right: int) -> Case:
         rows = [Row(field.key, display.side_by_side(field, left, right)) for field in fields]
@@ -116,7 +121,7 @@ def notable_clusters(
     clusters, weakest = pairs.components(len(run.inputs)), np.ones(len(run.inputs))
     np.minimum.at(weakest, clusters[pairs.left], levels)
     sizes, entities = np.bincount(clusters), run.truth.entities()
-    fields = [field for field in display.fields if field.key in ranked[:_FIELDS_IN_BRIEF]]
+    fields = [field for field in display.fields if field.key in ranked[:_FIELDS_OF_A_CLUSTER]]
     several = np.flatnonzero(sizes > 1)
 
     def described(cluster: int) -> Cluster:

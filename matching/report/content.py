@@ -31,7 +31,7 @@ _LIBRARIES = ("samewise", "torch", "numpy", "pandas", "pyarrow", "rapidfuzz", "o
 
 def report_content(run: Run, samples: Samples) -> dict[str, Any]:
     tested, matcher, choice = samples.test.examination, run.fitted.matcher, Choice(run)
-    display = Display(run.inputs, matcher.similarity_map.fields, run.private_columns)
+    display = Display(run.inputs, tested.scored.records, matcher.similarity_map.fields, run.private_columns)
     importance = field_importance(tested.scored, telling_pairs(tested.scored, run.truth.matches))
     ranked = [name for name, _ in importance if name in matcher.similarity_map.settings]
     errors, slices = find_errors(tested), quality_by_slice(tested, ranked)
@@ -53,7 +53,7 @@ def report_content(run: Run, samples: Samples) -> dict[str, Any]:
         "choice": choice,
         "causes": causes,
         "slices": slices,
-        "errors": worst_errors(errors, tested.scored, display),
+        "errors": worst_errors(errors, tested, display),
         "suspect_count": suspect_count,
         "suspects": suspects,
         **({} if run.inputs.two_tables else _clusters(run, samples, display, ranked)),

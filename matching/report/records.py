@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel
 
 from matching.explanation.pair import written
 from matching.records.inputs import Inputs
+from matching.records.prepared import Records
 from matching.schema.similarity_map import Field
 
 Marked = list[tuple[str, bool]]
@@ -24,6 +25,7 @@ _WORDS = re.compile(r"(\w+)")
 @dataclass(frozen=True)
 class Display:
     inputs: Inputs
+    records: Records
     fields: Sequence[Field]
     private_columns: Sequence[str]
 
@@ -49,7 +51,8 @@ class Display:
 
     def side_by_side(self, field: Field, left: int, right: int) -> tuple[Marked, Marked]:
         one, other = self.value(field, 0, left), self.value(field, 1, right)
-        if self.hides(field):
+        cleaned = self.records.column(self.fields.index(field)).hashes
+        if self.hides(field) or cleaned[left] == cleaned[right]:
             return marked(one, ""), marked(other, "")
         whole = [written(self.inputs, field, side, row)[:_LONGEST_COMPARED] for side, row in enumerate((left, right))]
         return marked(one, whole[1]), marked(other, whole[0])

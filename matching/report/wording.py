@@ -14,7 +14,7 @@ def score(share: float | None) -> str:
 
 
 def points(difference: float) -> str:
-    return f"{100 * difference:+.1f}".replace("-0.0", "+0.0").replace("-", "−")
+    return f"{100 * difference:+.1f}".replace("-0.0", "0.0").replace("+0.0", "0.0").replace("-", "−")
 
 
 def count(number: float) -> str:

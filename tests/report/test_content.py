@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from matching import SimilarityMap
 from matching.evaluation.examination import Examination
 from matching.model.storage import model_id
+from matching.records.inputs import read_inputs
+from matching.records.prepared import prepare
 from matching.report import wording
-from matching.report.records import marked
+from matching.report.records import Display, marked
 from matching.report.run import CheckResult, Comparison, Promotion, ReportSettings
 from matching.report.slices import quality_by_slice
 from matching.report.writing import FILES, write_stopped_report
@@ -73,7 +76,7 @@ def test_labelled_pairs_with_a_planted_wrong_label(run_of, written, example):
     run = run_of(example.left, example.right, labels=pd.concat([true, false]), similarity_map=similarity_map)
     words = written(run).words
     assert "Only labelled pairs count" in words
-    suspects = re.findall(r"Not labelled a match, but looks like one Match probability \S+ (\w+)", words)
+    suspects = re.findall(r"Not labelled a match, but the networks are sure of it Match probability \S+ (\w+)", words)
     assert suspects and set(suspects) <= set(true.left_id[:6])
 
 
@@ -140,6 +143,13 @@ def test_a_stopped_run_replaces_every_file_with_a_short_one(tmp_path, linking):
 )
 def test_differences_are_marked(text, other, expected):
     assert "".join(f"[{piece}]" if differs else piece for piece, differs in marked(text, other)) == expected
+
+
+def test_one_date_in_two_spellings_is_no_difference():
+    inputs = read_inputs(*(pd.DataFrame({"id": ["1"], "born": [day]}) for day in ("1990-10-28", "28 Oct 1990")))
+    similarity_map = SimilarityMap({"born": ["day_closeness"]})
+    display = Display(inputs, prepare(inputs, similarity_map), similarity_map.fields, ())
+    assert display.side_by_side(similarity_map.fields[0], 0, 1) == ([("1990-10-28", False)], [("28 Oct 1990", False)])
 
 
 def test_figures_never_round_to_perfect():
