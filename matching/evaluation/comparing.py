@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from matching.decisions.decision import probability
 from matching.evaluation.errors import with_records
-from matching.evaluation.evaluating import defined
+from matching.evaluation.evaluating import as_text, defined
 from matching.evaluation.examination import Examination
 from matching.evaluation.intervals import Interval, paired_f1_interval
 from matching.evaluation.outcomes import PairMetrics
@@ -57,11 +57,8 @@ class ModelComparison:
         return sides | defined(lead) | {"differences": len(self.differences), "verdict": self.verdict}
 
     def __repr__(self) -> str:
-        def cell(metrics: PairMetrics, name: str) -> str:
-            value = getattr(metrics, name)
-            return "undefined" if np.isnan(value) else f"{value:,.10g}" if "_" in name else f"{value:.4f}"
-
-        rows = [("", "first", "second"), *((name, cell(self.first, name), cell(self.second, name)) for name in _ROWS)]
+        figures = ((name, as_text(getattr(self.first, name)), as_text(getattr(self.second, name))) for name in _ROWS)
+        rows = [("", "first", "second"), *figures]
         return "\n".join([*(f"{name:<16}{one:>12}{other:>12}" for name, one, other in rows), self.verdict])
 
 

@@ -84,16 +84,20 @@ class Evaluation(Confusion):
         return self.to_dict()[name]
 
     def __repr__(self) -> str:
-        shown = {
-            name: "undefined" if value is None else f"{value:,.10g}" if value > 1 else f"{value:.4g}"
-            for name, value in self.to_dict().items()
-        }
+        shown = {name: as_text(value) for name, value in self.to_dict().items()}
         if self.satisfiability is None:
             del shown["satisfiability"]
         for name in self.intervals:
             low, high = shown.pop(f"{name}_low"), shown.pop(f"{name}_high")
             shown[name] += f"  (95% interval {low} to {high})" * (low != "undefined")
         return "\n".join(f"{name:<20}{value}" for name, value in shown.items())
+
+
+def as_text(figure: float | None) -> str:
+    """A count in full, and a share to four digits that never round up to 1."""
+    if figure is None or math.isnan(figure):
+        return "undefined"
+    return f"{figure:,.4f}".rstrip("0").rstrip(".") if figure >= 1 else f"{min(figure, 0.9999):.4g}"
 
 
 def interval_ends(by_name: dict[str, Interval]) -> dict[str, float]:

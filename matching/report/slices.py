@@ -7,7 +7,7 @@ import numpy as np
 
 from matching.evaluation.examination import Examination
 from matching.evaluation.outcomes import PairMetrics
-from matching.records.pairs import Pairs
+from matching.records.pairs import Pairs, distinct
 
 _MOST_FIELDS, _MOST_NAMES, _COMMON_FROM, _FEWEST_PAIRS = 8, 3, 3, 3
 
@@ -43,5 +43,5 @@ def _kinds_of_pair(examination: Examination, pairs: Pairs, ranked: Sequence[str]
     entities = examination.truth.entities()
     for key in dict.fromkeys([ranked[0], *names[:_MOST_NAMES]]):
         values, at = np.unique(hashes[key], return_inverse=True)
-        holders = np.bincount(np.unique(at * len(entities) + entities) // len(entities)) * (values != 0)
+        holders = np.bincount(distinct(at * len(entities) + entities) // len(entities)) * (values != 0)
         yield f"{key} is common ({_COMMON_FROM} or more entities share it)", pairs.either(holders[at] >= _COMMON_FROM)

@@ -17,6 +17,7 @@ import matching
 from matching.blocking.plan import Blocking
 from matching.evaluation.clusters import b_cubed
 from matching.evaluation.curves import ScoreCounts
+from matching.evaluation.evaluating import as_text
 from matching.evaluation.intervals import intervals
 from matching.evaluation.sweep import product_pairs
 from matching.examples import people
@@ -123,6 +124,15 @@ def test_a_few_large_entities_without_an_error_prove_little():
     lone, large = (intervals(np.tile([size, 0.0, 0], (count, 1))) for count, size in ((1000, 1), (10, 100)))
     assert lone["precision"].low == pytest.approx(0.9975, abs=0.001)  # Jeffreys' interval for 1,000 of 1,000
     assert large["precision"].low == pytest.approx(0.783, abs=0.03)  # and for 10 of 10
+
+
+def test_figures_are_printed_in_full_and_never_rounded_to_perfect():
+    assert [as_text(figure) for figure in (249_999_648_900, 2.5, 1, 0.9999999)] == [
+        "249,999,648,900",
+        "2.5",
+        "1",
+        "0.9999",
+    ]
 
 
 def test_the_product_of_one_table_lists_each_pair_once():
