@@ -28,7 +28,7 @@ _NEIGHBOURS_COST, _PAIR_COST, _LARGE_TABLE = 300.0, 0.25, 2_000_000
 class BlockingSettings(Settings):
     keys: tuple[Annotated[tuple[str, ...], pydantic.Field(min_length=1)], ...] = ()
     """Keys of your own, each a list of fields: records that agree on all of them are candidates."""
-    neighbours: int = pydantic.Field(10, ge=1, le=1000)
+    neighbours: int = pydantic.Field(default=10, ge=1, le=1000)
     """How many text neighbours each record gets, where they are used."""
 
 

@@ -28,7 +28,10 @@ class Population:
 
     @classmethod
     def of(cls, records: Records) -> "Population":
-        return cls(len(records), (records.left_count, len(records) - records.left_count), records.crowds)
+        """One record's many copies would drown the other records, so they take no part."""
+        ordinary = np.ones(len(records), bool) if records.crowds is None else records.crowds == 0
+        left, right = (int(np.count_nonzero(side)) for side in np.split(ordinary, [records.left_count]))
+        return cls(len(records), (left, right), records.crowds)
 
 
 class Signs(NamedTuple):
@@ -46,11 +49,12 @@ def sigmoid(log_odds: np.ndarray) -> np.ndarray:
 
 def read_signs(pairs: Pairs, log_odds: np.ndarray, population: Population, competing: tuple[bool, bool]) -> Signs:
     """From first log odds, which allow for rivals but not yet for the tables."""
+    if population.crowds is not None:
+        telling = ~pairs.either(population.crowds != 0)
+        pairs, log_odds = pairs[telling], log_odds[telling]
     likely = sigmoid(log_odds)
-    # One record's many copies would drown the other pairs.
-    telling = slice(None) if population.crowds is None else ~pairs.either(population.crowds != 0)
-    doubtful = (sigmoid(log_odds + 3) * (1 - likely) ** 3)[telling].sum(dtype=np.float64)
-    look_alikes = np.log((doubtful + 0.5) / (likely[telling].sum(dtype=np.float64) + 1) + _LEAST_LOOK_ALIKES)
+    doubtful = (sigmoid(log_odds + 3) * (1 - likely) ** 3).sum(dtype=np.float64)
+    look_alikes = np.log((doubtful + 0.5) / (likely.sum(dtype=np.float64) + 1) + _LEAST_LOOK_ALIKES)
     partners = [np.bincount(side, likely, population.record_count) for side in (pairs.left, pairs.right)]
     sides = zip(partners if population.sizes[1] else [partners[0] + partners[1]], population.sizes, strict=False)
     shares = [min((np.minimum(own, 1).sum() + 0.5) / (size + 1), 1) for own, size in sides]

@@ -18,11 +18,11 @@ FEWEST_MATCHED_ENTITIES = 10
 
 
 class SplitSettings(Settings):
-    validation: float = Field(0.15, ge=0, lt=1)
+    validation: float = Field(default=0.15, ge=0, lt=1)
     """The share of entities on which the finalists are compared."""
-    test: float = Field(0.2, ge=0, lt=1)
+    test: float = Field(default=0.2, ge=0, lt=1)
     """The share of entities on which the winner is tested, once."""
-    folds: int = Field(5, ge=2, le=20)
+    folds: int = Field(default=5, ge=2, le=20)
     """The folds of cross-validation."""
 
     @model_validator(mode="after")

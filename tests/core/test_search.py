@@ -10,7 +10,11 @@ from matching.selection.development import choose_candidates, develop
 from matching.selection.final_fit import fit_winner
 from matching.selection.search import run_search
 
-SETTINGS = {"search": {"trials": 12}, "network": {"epochs": 2, "ensemble": 1}, "splits": {"folds": 2}}
+SETTINGS = {
+    "search": {"trials": 12},
+    "network": {"epochs": 5, "ensemble": 1, "learning_rate": 0.03},
+    "splits": {"folds": 2},
+}
 MAP = {"title": ["jaro_winkler", "word_cosine", "rival_trigram_cosine"]}
 
 
@@ -40,7 +44,7 @@ def test_the_search_starts_from_the_default_prunes_and_has_baselines(own, search
     assert searched.trials[0].recipe.model_dump() == own.settings.network.model_dump()
     assert [trial.number for trial in searched.trials] == list(range(12))
     assert {trial.result is None for trial in searched.trials} == {True, False}
-    assert {trial.recipe.epochs for trial in searched.trials} == {2}
+    assert {trial.recipe.epochs for trial in searched.trials} == {5}
     assert len(searched.baselines) == 2 and searched.finalists[0] == 0
 
 
