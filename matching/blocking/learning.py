@@ -11,6 +11,7 @@ from matching.blocking.candidates import find_candidates, neighbour_pairs
 from matching.blocking.keys import combined, find_blocks, part_hashes
 from matching.blocking.plan import SPARE_UP_TO_RECORDS, Blocking, Cut, Key, Neighbours, Part
 from matching.blocking.screen import learn_screen, lowest_passing, screen_scores, sketch, with_gaps
+from matching.compute.blas import one_blas_thread
 from matching.features.rarity import Rarity
 from matching.labels.truth import Relation
 from matching.records.pairs import Pairs
@@ -39,6 +40,7 @@ class _Option:
     cost: float
 
 
+@one_blas_thread()
 def learn_blocking(
     records: Records,
     similarity_map: SimilarityMap,

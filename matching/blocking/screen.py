@@ -108,7 +108,7 @@ def _sketch(
         bits, previous = 0, 0
         for at in range(offsets[row], min(offsets[row + 1], offsets[row] + 24)):
             byte = np.int64(data[at])
-            bits |= 1 << (((previous * 256 + byte) * 0x9E3779B1 >> 12 & 0xFFFF) * 40 >> 16)
+            bits |= 1 << (((previous * 256 + int(byte)) * 0x9E3779B1 >> 12 & 0xFFFF) * 40 >> 16)
             previous = int(byte)
         tail = (np.int64(hashes[row] >> np.uint64(45)) << 1 | 1) << 4 | surprise[row]
         out[row, field] = np.uint64(bits) << np.uint64(24) | np.uint64(tail) if hashes[row] else np.uint64(0)

@@ -5,9 +5,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.extending import intrinsic
+from numba import extending
 
 AHEAD = 16  # rows to prefetch ahead of the one being read
+intrinsic: Any = extending.intrinsic  # called without its first parameter, which the type checker cannot know
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from matching.compute.blas import one_blas_thread
 from matching.decisions.competition import HOPELESS, Competition, compete
 from matching.decisions.crowding import Population, Signs, crowding, read_signs, sigmoid
 from matching.records.pairs import Pairs
@@ -28,6 +29,11 @@ class Calibration(Settings):
 
     def evidence(self, logits: np.ndarray) -> np.ndarray:
         return self.slope * logits + self.intercept
+
+    def rescaled(self, slope: float, intercept: float) -> "Calibration":
+        """For logits that `slope` and `intercept` turn into those that this was fitted on."""
+        changes = {"slope": self.slope * slope, "intercept": self.slope * intercept + self.intercept}
+        return self.model_copy(update={name: round(value, 6) for name, value in changes.items()})
 
     def apply(self, candidates: Pairs, logits: np.ndarray, population: Population) -> "Calibrated":
         evidence = self.evidence(logits)
@@ -77,7 +83,7 @@ def fit_calibration(
     labels = np.concatenate([view.labels for view in views])
     weights = np.concatenate([view.weights for view in views]) / len(views)
     logits = np.concatenate([view.logits for view in views])
-    slope, intercept = fit_logistic(np.stack([logits, np.ones_like(logits)]), labels, weights, (1, 0), (2, 0.2))
+    slope, intercept = fit_scale(logits, labels, weights)
     calibration = Calibration(competing=competing, slope=max(slope, 0.05), intercept=intercept, usual_signs=None)
     applied = [calibration.apply(view.pairs, view.logits, own) for view, own in zip(views, populations, strict=True)]
     shifts = [0.0] * len(views)
@@ -99,6 +105,15 @@ def fit_calibration(
     return calibration.model_copy(update={"coefficients": (max(own, 0.05), *(min(one, 0) for one in against), bias)})
 
 
+def fit_scale(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> list[float]:
+    """The slope and intercept that turn logits into log odds. Timid logits are free to be stretched."""
+    boldness = float(np.clip(logits.var() / 9, 1e-4, 1)) if len(logits) else 1.0
+    return fit_logistic(
+        np.stack([logits, np.ones_like(logits)]), labels, weights, (1, 0), (2 * boldness, 0.2 * boldness)
+    )
+
+
+@one_blas_thread()
 def fit_logistic(
     terms: np.ndarray, labels: np.ndarray, weights: np.ndarray, prior: Sequence[float], strengths: Sequence[float]
 ) -> list[float]:

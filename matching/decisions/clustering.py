@@ -29,7 +29,8 @@ class Merges:
         """Every pair within a cluster, in order, with the highest threshold at which it still is."""
         sizes, kept = np.bincount(self.clusters(threshold)), self.levels >= threshold
         count = int((sizes * (sizes - 1) // 2).sum())
-        one, other, levels = _implied(*vars(self.pairs[kept]).values(), self.levels[kept], self.record_count, count)
+        joined = self.pairs[kept]
+        one, other, levels = _implied(joined.left, joined.right, self.levels[kept], self.record_count, count)
         pairs = Pairs.of(one, other)
         order = np.argsort(pairs.keys)
         return pairs[order], levels[order]

@@ -28,10 +28,14 @@ class Population:
 
     @classmethod
     def of(cls, records: Records) -> "Population":
+        return cls.among(np.ones(len(records), bool), records.left_count, records.crowds)
+
+    @classmethod
+    def among(cls, present: np.ndarray, left_count: int, crowds: np.ndarray | None) -> "Population":
         """One record's many copies would drown the other records, so they take no part."""
-        ordinary = np.ones(len(records), bool) if records.crowds is None else records.crowds == 0
-        left, right = (int(np.count_nonzero(side)) for side in np.split(ordinary, [records.left_count]))
-        return cls(len(records), (left, right), records.crowds)
+        ordinary = present if crowds is None else present & (crowds == 0)
+        left, right = (int(np.count_nonzero(side)) for side in np.split(ordinary, [left_count]))
+        return cls(len(present), (left, right), crowds)
 
 
 class Signs(NamedTuple):

@@ -20,9 +20,9 @@ _SHARE_OF_F1 = 0.45  # a little under half: the ensemble is surer than the singl
 
 
 class DecisionSettings(Settings):
-    precision: float | None = Field(None, gt=0, lt=1)
+    precision: float | None = Field(default=None, gt=0, lt=1)
     """Choose the threshold for the most recall at this precision, in place of the best F1."""
-    threshold: float | None = Field(None, ge=LOWEST_LEVEL, le=1)
+    threshold: float | None = Field(default=None, ge=LOWEST_LEVEL, le=1)
     """Use this threshold, in place of choosing one."""
 
 

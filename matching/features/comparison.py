@@ -10,6 +10,7 @@ from matching.features.haystack import Haystack, make_haystack
 from matching.features.rarity import Rarity
 from matching.records.pairs import Pairs
 from matching.records.prepared import Column, Records
+from matching.records.tokens import MOST_BYTES
 
 # One figure for each pair or, for a sided measure, the left and the right figures.
 Figures = np.ndarray | tuple[np.ndarray, np.ndarray]
@@ -59,4 +60,5 @@ class Comparison:
         combined = self.hashes[0][rows] * np.uint64(3) + self.hashes[1][rows]
         _, first, inverse = np.unique(combined, return_index=True, return_inverse=True)
         chosen = self.pairs[rows[first]]
-        return self.column.text.strings(chosen.left), self.column.text.strings(chosen.right), inverse
+        left, right = (self.column.text.strings(side, MOST_BYTES) for side in (chosen.left, chosen.right))
+        return left, right, inverse

@@ -28,8 +28,11 @@ class Text(NamedTuple):
     def take(self, rows: np.ndarray) -> "Text":
         return Text(*_take(self.offsets, self.data, rows.astype(np.int64)))
 
-    def strings(self, rows: np.ndarray) -> np.ndarray:
-        return self.take(rows).to_arrow().to_numpy(zero_copy_only=False)
+    def strings(self, rows: np.ndarray, most_bytes: int | None = None) -> np.ndarray:
+        taken = self.take(rows)
+        if most_bytes and np.diff(taken.offsets).max(initial=0) > most_bytes:
+            taken = join([taken], most_bytes)
+        return taken.to_arrow().to_numpy(zero_copy_only=False)
 
 
 def concatenate(texts: Sequence[Text]) -> Text:

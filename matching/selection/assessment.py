@@ -44,15 +44,16 @@ class Judge:
     among: np.ndarray
     identity: np.ndarray
     left_count: int
+    crowds: np.ndarray | None
     relation: Relation | None
 
     @classmethod
     def of(cls, candidates: Candidates, among: np.ndarray) -> "Judge":
         relation = candidates.relation if candidates.two_tables else None
-        return cls(candidates.truth, among, candidates.identity, candidates.left_count, relation)
+        return cls(candidates.truth, among, candidates.identity, candidates.left_count, candidates.crowds, relation)
 
     def labelled(self, pairs: Pairs, scores: np.ndarray) -> LabelledScores:
-        labels = self.truth.fair_label(pairs)
+        labels = self.truth.label(pairs)
         weights = self.truth.weight(pairs, self.among) * (labels != UNKNOWN)
         return LabelledScores(pairs, scores, labels == MATCH, weights)
 
@@ -71,19 +72,19 @@ class Judge:
         return fit_calibration(labelled, [self.population(view) for view in views], competing, look_up=look_up)
 
     def population(self, view: View) -> Population:
-        left, right = np.split(view.present, [self.left_count])
-        return Population(len(self.identity), (int(left.sum()), int(right.sum())))
+        return Population.among(view.present, self.left_count, self.crowds)
 
     def log_odds(self, view: View, calibration: Calibration) -> np.ndarray:
         return calibration.apply(view.pairs, view.logits, self.population(view)).log_odds()
 
     def decide(self, view: View, calibration: Calibration, lowest: float = THRESHOLDS[0]) -> Decided:
-        return decide(view.pairs, probability(self.log_odds(view, calibration)), self.identity, self.relation, lowest)
+        probabilities = probability(self.log_odds(view, calibration))
+        return decide(view.pairs, probabilities, self.identity, self.relation, lowest, self.crowds)
 
     def threshold(self, views: Sequence[View], decided: Sequence[Decided], settings: DecisionSettings) -> float:
         tallies = []
         for view, own in zip(views, decided, strict=True):
-            said, matches = self.labelled(own.pairs, own.levels), self.truth.matches
+            said, matches = self.labelled(own.pairs, own.levels), self.truth.all_matches
             true = float(self.truth.weight(matches, self.among) @ matches.both(view.present))
             tallies.append(Tally.of(own.levels, said.labels, said.weights, true))
         pairs_an_entity = len(self.truth.matches) / max(

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from matching.decisions.calibration import fit_logistic
+from matching.compute.blas import one_blas_thread
+from matching.decisions.calibration import fit_scale
 from matching.decisions.decision import DecisionSettings
 from matching.evaluation.outcomes import Outcomes
 from matching.network.recipe import Recipe
@@ -67,11 +68,11 @@ def first_look(folds: Folds, recipe: Recipe, seed: int) -> float:
     examples, rows = folds.examples(recipe), folds.example_rows
     features = examples.in_views(np.arange(len(rows)), np.random.default_rng(seed))
     logits = folds.out_of_fold(train_folds(folds, short, seed).network.member_logits(features), rows)
-    terms = np.stack([logits, np.ones_like(logits)])
-    calibrated = fit_logistic(terms, examples.labels, examples.weights, (1, 0), (1, 0.1)) @ terms
-    return _log_loss(calibrated, examples.labels, examples.weights)
+    slope, intercept = fit_scale(logits, examples.labels, examples.weights)
+    return _log_loss(slope * logits + intercept, examples.labels, examples.weights)
 
 
+@one_blas_thread()
 def assess(folds: Folds, predict: Predictor) -> CrossValidation:
     candidates = folds.development.candidates
     judge = Judge.of(candidates, folds.among)
@@ -91,9 +92,9 @@ def assess(folds: Folds, predict: Predictor) -> CrossValidation:
     labelled, validation = judge.labelled(whole.pairs, whole.logits), candidates.splits.validation & ~folds.among
     validation_f1 = outcomes.metrics(validation).f1
     return CrossValidation(
-        fold_f1=[_f1(outcomes, mask) for mask in masks],
-        fold_train_f1=[train_f1(fold) for fold in range(folds.count)],
-        fold_orphaned_f1=[_f1(orphaned, mask) for mask in masks],
+        fold_f1=tuple(_f1(outcomes, mask) for mask in masks),
+        fold_train_f1=tuple(map(train_f1, range(folds.count))),
+        fold_orphaned_f1=tuple(_f1(orphaned, mask) for mask in masks),
         validation_f1=None if math.isnan(validation_f1) else validation_f1,
         loss=_log_loss(judge.log_odds(whole, calibration), labelled.labels, labelled.weights),
         threshold=threshold,

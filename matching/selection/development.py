@@ -42,6 +42,7 @@ class Candidates:
     two_tables: bool
     identity: np.ndarray
     left_count: int
+    crowds: np.ndarray | None
     splits: Splits
     truth: Truth
     relation: Relation
@@ -105,6 +106,7 @@ def choose_candidates(
         two_tables=inputs.two_tables,
         identity=records.identity,
         left_count=records.left_count,
+        crowds=records.crowds,
         splits=Splits(splits.of_record[rows]),
         truth=truth,
         relation=relation,

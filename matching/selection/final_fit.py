@@ -11,6 +11,7 @@ from matching.labels.truth import Truth
 from matching.model.matcher import Matcher
 from matching.model.scoring import score_tables
 from matching.network.recipe import Recipe
+from matching.network.trained import TrainedNetwork
 from matching.network.training import Objective, train
 from matching.records.inputs import Inputs
 from matching.records.pairs import Pairs
@@ -55,11 +56,14 @@ def fit_recipe(
     calibration = judge.calibrate(views)
     decided = [judge.decide(view, calibration) for view in views]
     threshold = judge.threshold(views, decided, settings.decision)
+    scale = _scale_of_ensemble(
+        training.network, examples.in_views(np.arange(len(examples)), np.random.default_rng(0)), folds.count
+    )
     decision = Decision(
         relation=candidates.relation,
         threshold=threshold,
-        calibration=calibration,
-        look_up_calibration=judge.calibrate([look_up], look_up=True),
+        calibration=calibration.rescaled(*scale),
+        look_up_calibration=judge.calibrate([look_up], look_up=True).rescaled(*scale),
     )
     matcher = Matcher(
         similarity_map=candidates.similarity_map.without(recipe.without),
@@ -93,12 +97,24 @@ def fit_winner(
     if truth.matches.both(unseen).sum() < _FEWEST_MATCHES_TO_RECALIBRATE:
         return fitted
     scored = score_tables(fitted.matcher, inputs)
-    judge = Judge(truth, unseen, inputs.identity, inputs.left_count, fitted.matcher.relation)
+    judge = Judge(truth, unseen, inputs.identity, inputs.left_count, scored.records.crowds, fitted.matcher.relation)
     view = View(scored.candidates, scored.logits, np.ones(len(inputs), bool))
     calibration = judge.calibrate([view])
     threshold = judge.threshold([view], [judge.decide(view, calibration)], settings.decision)
     decision = fitted.matcher.decision.model_copy(update={"calibration": calibration, "threshold": threshold})
     return replace(fitted, matcher=replace(fitted.matcher, decision=decision))
+
+
+def _scale_of_ensemble(network: TrainedNetwork, features: np.ndarray, fold_count: int) -> tuple[float, float]:
+    """The slope and intercept that put the ensemble's logits on the scale of the folds', which were calibrated.
+
+    Networks that stop early, or whose loss does not fix a scale, differ in it by chance.
+    """
+    of_folds, of_ensemble = (
+        part.mean(axis=0, dtype=float) for part in np.split(network.member_logits(features), [fold_count])
+    )
+    slope = of_folds.std() / max(of_ensemble.std(), 1e-6)
+    return float(slope), float(of_folds.mean() - slope * of_ensemble.mean())
 
 
 def _unlisted_matches(judge: Judge, view: View, probabilities: np.ndarray) -> list[str]:
@@ -113,7 +129,8 @@ def _unlisted_matches(judge: Judge, view: View, probabilities: np.ndarray) -> li
         return []
     return [
         f"The matches look incomplete: {unlisted:,.0f} unlisted pairs look as sure as the better half of the listed"
-        " ones. They count as non-matches, so the model is too timid and its figures cannot be trusted. Add the"
+        " ones. Unless the columns cannot tell records apart, those are matches counted as non-matches, so the"
+        " model is too timid and its figures cannot be trusted. Add the"
         " missing matches, or say which records were checked (`checked`), or give labelled pairs (`labels`)."
     ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from matching.compute.blas import one_blas_thread
 from matching.decisions.calibration import fit_logistic
 from matching.decisions.crowding import sigmoid
 from matching.features.layout import feature_layout
@@ -108,6 +109,7 @@ def fit_linear(features: np.ndarray, labels: np.ndarray, weights: np.ndarray) ->
     return np.array(fit_logistic(terms, labels, weights, [0] * (count + 1), [0.5] * count + [0.01]), np.float32)
 
 
+@one_blas_thread()
 def _pilot_logits(
     development: Development, classes: list[np.ndarray], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -47,7 +47,7 @@ def run_search(
     on_trial: Callable[[Trial], None] = lambda trial: None,
     checkpoints: Path | None = None,
 ) -> SearchResult:
-    """Search on the training split. `checkpoints` is a folder, for this data and these settings alone, to resume from."""
+    """Search on the training split. `checkpoints` is a folder to resume from, kept for this data and settings."""
     folds = make_cross_validation(
         development, development.candidates.splits.train, settings.splits.folds, settings.seed
     )

@@ -11,16 +11,16 @@ from matching.settings_base import Settings
 
 
 class SearchSettings(Settings):
-    trials: int = Field(20, ge=1)
+    trials: int = Field(default=20, ge=1)
     """Recipes to try. The first is always the default."""
-    finalists: int = Field(2, ge=0)
+    finalists: int = Field(default=2, ge=0)
     """The best trials, which are compared with the default on the validation split."""
     neural_symbolic: bool = False
     """Also search `satisfiability_weight`."""
 
 
 class TrainingSettings(Settings):
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     relation: Relation | None = None
     """How many partners a record can have. Read from the labels when left out."""
     splits: SplitSettings = SplitSettings()

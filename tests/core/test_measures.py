@@ -89,6 +89,11 @@ def test_a_measure_gives_the_value_worked_out_by_hand(compare, name, left, right
     assert compare([left], [right], [name])[name] == pytest.approx([expected], abs=1e-5)
 
 
+def test_edit_measures_read_only_the_start_of_a_very_long_value(compare):
+    left, right = "a" * 1999 + "b" + "x" * 90_000, "a" * 1999 + "c" + "y" * 90_000
+    assert compare([left], [right], ["damerau_levenshtein"])["damerau_levenshtein"] == pytest.approx([1999 / 2000])
+
+
 @pytest.mark.parametrize("kind", TOKENS)
 def test_tokens_count_by_their_rarity(compare, kind):
     left, right, shared, left_only, right_only = TOKENS[kind]

@@ -5,6 +5,7 @@ import pytest
 import matching
 from matching import InputError
 from matching.examples import people, products
+from matching.fitting import study
 
 
 def test_a_model_links_records_it_has_never_seen(links, unseen, f1):
@@ -88,3 +89,13 @@ def test_an_empty_or_tiny_table_cannot_be_trained_on(quick, size):
     example = people(1)
     with pytest.raises(InputError, match=r"No column can be compared|Label more matches"):
         matching.fit(example.left[:size], example.right, example.matches[:size], **quick)
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_briefly_trained_model_decides_as_well_as_its_folds_did(seed):
+    example = people(250)
+    similarity_map = {"first_name": ["jaro_winkler"], "last_name": ["jaro_winkler"], "*": ["trigram_cosine"]}
+    brief = {"search": {"trials": 1}, "network": {"epochs": 2, "ensemble": 1}, "splits": {"folds": 2}, "seed": seed}
+    fitted = study(example.left, example.right, example.matches, similarity_map=similarity_map, **brief).fit()
+    f1 = matching.Model(fitted.matcher).evaluate(example.left, example.right, example.matches).f1
+    assert f1 > fitted.out_of_fold.f1 - 0.1 > 0.4
