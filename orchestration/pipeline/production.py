@@ -3,8 +3,8 @@
 import dagster as dg
 
 from data_checks.findings import failures
+from matching.model.deciding import score_to_decide
 from matching.model.results import cluster_table, link_table
-from matching.model.scoring import score_tables
 from matching.model.storage import model_id
 from matching.problems import InputError
 from matching.records.inputs import Inputs
@@ -32,7 +32,8 @@ def predictions(session: Session) -> Outcome:
     findings = drift_findings(session, inputs, matcher.similarity_map, live.profile, rows=False)
     if failed := failures(findings) + [f"{table.name} has no records." for table in inputs.tables if not len(table)]:
         raise InputError("\n".join([*failed, f"{out.name} is left as it was."]))
-    scored, threshold = score_tables(matcher, inputs), matcher.decision.threshold
+    threshold = matcher.decision.threshold
+    scored = score_to_decide(matcher, inputs, threshold)
     table = (link_table if inputs.two_tables else cluster_table)(inputs, scored, threshold)
     changes = {}
     if not inputs.two_tables and out.exists() and inputs.id_columns[0]:

@@ -15,7 +15,12 @@ from orchestration.pipeline.history import History
 from orchestration.project.folder import open_project
 from orchestration.tracking.connection import connect
 
-QUICK = {"search": {"trials": 2}, "network": {"epochs": 4, "ensemble": 1}, "splits": {"folds": 2}}
+QUICK = {"search": {"trials": 2}, "network": {"epochs": 16, "ensemble": 1}, "splits": {"folds": 2}}
+SMALL_MAP = {
+    "name ~ company_name": ["jaro_winkler", "trigram_cosine", "rival_trigram_cosine"],
+    "street ~ address": ["trigram_cosine"],
+    "postcode": ["levenshtein"],
+}
 
 
 def samewise(*arguments, fails=False):
@@ -32,7 +37,7 @@ def new_project(root, name="firms"):
         getattr(example, table).to_csv(root / f"{table}.csv", index=False)
         options += [f"--{table}", root / f"{table}.csv"]
     samewise("init", root / name, *options)
-    configure(root / name, **QUICK)
+    configure(root / name, **QUICK, similarity_map=SMALL_MAP, fields={})
     return root / name
 
 
@@ -44,6 +49,11 @@ def copy_of(project, root):
 def configure(project, **settings):
     path = project / "samewise.yaml"
     path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | settings, sort_keys=False))
+
+
+def change_the_model(project, **settings):
+    """So that the next run makes another model than the champion, and one that is just as good."""
+    configure(project, decision={"threshold": metrics(project)["model"]["threshold"] + 1e-9}, **settings)
 
 
 def read(path):

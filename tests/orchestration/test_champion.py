@@ -11,7 +11,7 @@ from orchestration.pipeline.values import load_value
 from orchestration.project.folder import open_project
 from tests.orchestration.projects import (
     champion_id,
-    configure,
+    change_the_model,
     edit,
     live_id,
     metrics,
@@ -38,7 +38,7 @@ def test_a_model_learned_from_scrambled_labels_never_goes_live(project):
 
 def test_approval_promotion_and_rollback_move_the_alias_and_the_folder_together(project):
     first = live_id(project)
-    configure(project, seed=1, promotion={"approval": True})
+    change_the_model(project, promotion={"approval": True})
     assert "Version 2 awaits" in samewise("train", project)
     second, promotion = metrics(project)["model"]["id"], metrics(project)["promotion"]
     assert (promotion["comparison"]["champion"], promotion["test_uses"]) == (first, 2)
@@ -73,7 +73,7 @@ def test_a_moved_project_keeps_its_history_and_pruning_keeps_its_models(project,
     first = live_id(project)
     samewise("models", project)
     moved = shutil.move(project.parent, tmp_path / "new home é") / project.name
-    configure(moved, seed=1, keep_runs=1)
+    change_the_model(moved, keep_runs=1)
     samewise("train", moved)
     assert not project.parent.exists()
     assert [record.status for record in records(moved)] == ["finished", "finished"]

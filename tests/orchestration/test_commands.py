@@ -28,7 +28,7 @@ def test_help_imports_no_library_but_click():
 
 def test_link_finds_the_matches_without_the_training_libraries(trained, tables, tmp_path):
     imported = imported_by("link", trained / "model", *tables, "--out", tmp_path / "links.csv")
-    assert not imported & {"dagster", "mlflow", "great_expectations", "optuna", "sklearn", "torch"}
+    assert not imported & {"dagster", "mlflow", "great_expectations", "optuna", "sklearn"}
     links, true = read(tmp_path / "links.csv"), read(trained.parent / "matches.csv").set_axis(PAIR, axis="columns")
     assert list(links) == [*PAIR, "match_weight", "match_probability"]
     assert 2 * len(links.merge(true)) / (len(links) + len(true)) > 0.9

@@ -11,6 +11,7 @@ from orchestration.project.folder import open_project
 from tests.orchestration.dying import exit_code, start_training
 from tests.orchestration.projects import (
     champion_id,
+    change_the_model,
     configure,
     copy_of,
     free_port,
@@ -31,7 +32,7 @@ def links(project):
 
 def test_kill_9_at_any_stage_leaves_the_champion_whole_and_the_next_run_works(project):
     first = live_id(project)
-    configure(project, seed=1)
+    change_the_model(project)
     for moment in (
         "orchestration.pipeline.values:save_file",
         "mlflow:MlflowClient.log_artifacts",
@@ -78,10 +79,10 @@ def test_an_interrupted_search_resumes_and_ends_as_an_uninterrupted_one(project,
 
 def test_a_full_disk_is_reported_and_the_next_run_works(project):
     first = live_id(project)
-    configure(project, seed=1)
-    # Writes fail as on a full disk: first in the databases, then only in the largest file, that of the features.
+    change_the_model(project)
+    # Writes fail as on a full disk: first in the smallest files, then only in those as large as the features.
     features = (project / "store" / "runs" / "000001" / "features" / "arrays.safetensors").stat().st_size
-    for largest_file in (4000, features // 2):
+    for largest_file in (4000, features - 1):
         assert exit_code(start_training(project, largest_file=largest_file)) == 1
         message = (project.parent / "stderr.txt").read_text()
         assert "room" in message

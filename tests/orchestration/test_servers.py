@@ -17,7 +17,17 @@ import pytest
 import matching
 from orchestration.project.folder import open_project
 from orchestration.tracking.connection import tracking_uri
-from tests.orchestration.projects import answers, champion_id, configure, free_port, live_id, read, samewise, wait_for
+from tests.orchestration.projects import (
+    answers,
+    champion_id,
+    change_the_model,
+    configure,
+    free_port,
+    live_id,
+    read,
+    samewise,
+    wait_for,
+)
 
 pytestmark = pytest.mark.xdist_group("faults")
 
@@ -42,7 +52,7 @@ def test_a_teams_own_servers_are_used_and_the_champion_is_carried_over(trained, 
     with mlflow_command("server", *store, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         monkeypatch.setenv("DAGSTER_HOME", str(home))
-        configure(project, seed=1)
+        change_the_model(project)
         assert "Version 2 is now the champion" in samewise("train", project)
         assert live_id(project) == champion_id(project) != live_id(trained)
         samewise("rollback", project)

@@ -38,7 +38,7 @@ def test_mlflow_has_one_run_with_its_trials_its_checks_and_its_model(trained):
     )
     parent, trial = runs["run 1"], runs["trial 1"]
     assert trial.data.tags["mlflow.parentRunId"] == parent.info.run_id
-    assert [len(client.get_metric_history(trial.info.run_id, key)) for key in ("fold_f1", "train_losses")] == [2, 4]
+    assert [len(client.get_metric_history(trial.info.run_id, key)) for key in ("fold_f1", "train_losses")] == [2, 16]
     assert parent.data.metrics["test_f1"] == metrics(trained)["test"]["f1"]
     assert parent.data.params["fingerprint.left"] == metrics(trained)["fingerprints"]["left"]
     assert {"report.html", "checks.json", "model"} <= {file.path for file in client.list_artifacts(parent.info.run_id)}
