@@ -15,6 +15,7 @@ from matching.records.tokens import MOST_BYTES
 # One figure for each pair or, for a sided measure, the left and the right figures.
 Figures = np.ndarray | tuple[np.ndarray, np.ndarray]
 Measures = Callable[[str], Figures]
+_PAIRS_A_RECORD_IN_A_PRODUCT = 4
 
 
 @dataclass(frozen=True)
@@ -62,3 +63,14 @@ class Comparison:
         chosen = self.pairs[rows[first]]
         left, right = (self.column.text.strings(side, MOST_BYTES) for side in (chosen.left, chosen.right))
         return left, right, inverse
+
+    def product_of_values(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """Each side's distinct strings, and each wanted pair's place in their product; None if that is mostly idle."""
+        if len(self.pairs) < _PAIRS_A_RECORD_IN_A_PRODUCT * len(self.records):
+            return None
+        _, holders, value = np.unique(self.column.hashes, return_index=True, return_inverse=True)
+        (left, rows), (right, columns) = (np.unique(side[wanted], return_inverse=True) for side in self.sides(value))
+        if len(left) * len(right) > 2 * len(rows):
+            return None
+        strings = (self.column.text.strings(holders[side], MOST_BYTES) for side in (left, right))
+        return next(strings), next(strings), rows * len(right) + columns

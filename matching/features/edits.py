@@ -26,14 +26,17 @@ _DISTANCES = {
 
 def edit_measures(comparison: Comparison) -> Measures:
     unequal = comparison.present & ~comparison.equal
-    left, right, inverse = comparison.distinct_values(unequal)
+    # Where the pairs fill most of a product, rapidfuzz scores all of it faster than it scores them one by one.
+    product = comparison.product_of_values(unequal)
+    compare: Any = process.cdist if product else process.cpdist
+    left, right, inverse = product or comparison.distinct_values(unequal)
 
     def measure(name: str) -> np.ndarray:
         is_distance = name in _DISTANCES
         scorer = _DISTANCES[name].normalized_similarity if is_distance else getattr(fuzz, name.removeprefix("basic_"))
         figures = comparison.equal.astype(np.float32)
         if len(left):
-            scores: Any = process.cpdist(left, right, scorer=scorer, dtype=np.float32)
+            scores = compare(left, right, scorer=scorer, dtype=np.float32).ravel()
             figures[unequal] = scores[inverse] / (1 if is_distance else 100)
         return figures
 

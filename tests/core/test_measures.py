@@ -5,9 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from matching.examples import companies
 from matching.features.layout import feature_layout
+from matching.features.matrix import similarities
+from matching.features.rarity import count_rarity
 from matching.features.rivals import Rivals
+from matching.records.inputs import read_inputs
 from matching.records.pairs import Pairs
+from matching.records.prepared import prepare
 from matching.schema.measures import MEASURES
 from matching.schema.similarity_map import SimilarityMap
 
@@ -152,3 +157,14 @@ def test_every_measure_lies_from_0_to_1_and_is_0_for_a_missing_value(compare, ki
         assert all(0 <= figure <= 1 for figure in figures), name
         assert figures[-1] == 0, name
         assert figures[-2] == 0 or name.endswith("(right)"), name
+
+
+def test_a_whole_product_of_pairs_gets_the_figures_that_its_pairs_get_one_by_one():
+    example = companies(40)
+    edits = [name for name, measure in MEASURES.items() if measure.family == "edit"]
+    similarity_map = SimilarityMap({"name ~ company_name": edits, "city": edits})
+    records = prepare(read_inputs(example.left, example.right), similarity_map)
+    layout = feature_layout(similarity_map, symmetric=False)
+    rarity, product = count_rarity(records, layout, 80), Pairs.of(*(np.mgrid[:40, 40:80].reshape(2, -1)))
+    by_row = [similarities(records, product[product.left == row], layout, rarity) for row in range(40)]
+    assert np.array_equal(similarities(records, product, layout, rarity), np.vstack(by_row))
