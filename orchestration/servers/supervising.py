@@ -56,7 +56,6 @@ def serve(projects: list[Project], port: int | None, mlflow_port: int | None, te
             "DAGSTER_DISABLE_TELEMETRY": "true",
             "SAMEWISE_PROJECTS": os.pathsep.join(str(project.folder) for project in projects),
             PAGES_VARIABLE: json.dumps({name: f"http://{HOST}:{server.port}" for name, server in tracking.items()}),
-            "MLFLOW_ENABLE_AI_GATEWAY": "false",
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         }
         tell(f"Starting. The servers' log is {log_path}.")

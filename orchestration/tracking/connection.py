@@ -51,7 +51,8 @@ def tracking_fault(error: BaseException) -> Fault | None:
     if not isinstance(error, MlflowException):
         return None
     if not team_uri():
-        problem = f"Could not use the project's MLflow database ({error.message[:300]})."
+        cause = error.message.partition("\n")[0]
+        problem = f"Could not use the project's MLflow database: {cause}. If the disk is full, make room."
     elif "Max retries exceeded" in error.message:
         problem = f"The MLflow server at {team_uri()} does not answer."
     else:
