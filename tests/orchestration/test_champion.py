@@ -12,6 +12,7 @@ from orchestration.project.folder import open_project
 from tests.orchestration.projects import (
     champion_id,
     change_the_model,
+    configure,
     edit,
     live_id,
     metrics,
@@ -34,6 +35,15 @@ def test_a_model_learned_from_scrambled_labels_never_goes_live(project):
     assert not metrics(project)["promoted"]
     assert "add --force" in samewise("promote", project, fails=True)
     assert live_id(project) == champion_id(project) == champion
+
+
+def test_scrambled_answers_on_labelled_pairs_never_go_live_whatever_the_floor(trained, project):
+    matches = read(project.parent / "matches.csv")
+    pairs = pd.concat([matches, matches.assign(right_id=np.roll(matches["right_id"], 1))[::2]])
+    pairs.assign(is_match=np.random.default_rng(0).integers(2, size=len(pairs))).to_csv(project / "l.csv", index=False)
+    configure(project, truth={"labels": "l.csv"}, promotion={"min_f1": 0})
+    assert "no better than chance" in samewise("train", project)
+    assert live_id(project) == live_id(trained)
 
 
 def test_approval_promotion_and_rollback_move_the_alias_and_the_folder_together(project):
