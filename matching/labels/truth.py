@@ -1,6 +1,7 @@
 """The known matches and non-matches, whichever way the user gave them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -68,6 +69,10 @@ class Truth:
 
     def entities(self) -> np.ndarray:
         """A number for each record, shared by records that matches connect."""
+        return self._entities
+
+    @cached_property
+    def _entities(self) -> np.ndarray:
         return Pairs.union(self.matches, self.all_matches).components(len(self.covered))
 
     def seen_from(self, visible: np.ndarray) -> "Truth":

@@ -19,7 +19,7 @@ from matching.selection.development import ORPHANED, WHOLE, Development
 # From features of [pairs, every column] to the logits of [members, pairs].
 Predictor = Callable[[np.ndarray], np.ndarray]
 _FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS, _PILOT_ROWS = 1000, 8000, 15_000
-_HOPELESS_LOGIT = -8.0
+_HOPELESS_LOGIT, _DOUBTFUL_CONTENDERS = -8.0, 40_000
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def make_cross_validation(development: Development, among: np.ndarray, count: in
         count=count,
         example_rows=example_rows,
         example_weights=example_weights.astype(np.float32),
-        contenders=development.is_candidate & (high > _HOPELESS_LOGIT),
+        contenders=_contenders(high, development.is_candidate),
     )
 
 
@@ -125,6 +125,12 @@ def _pilot_logits(
     of_margins, fitted[margins] = fitted[margins], 0
     logits = development.features @ fitted[:-1] + fitted[-1] + development.margins[[WHOLE, ORPHANED]] @ of_margins
     return logits.min(axis=0), logits.max(axis=0)
+
+
+def _contenders(logits: np.ndarray, is_candidate: np.ndarray) -> np.ndarray:
+    """The candidates that look like matches, and the likeliest of the others."""
+    doubtful = np.sort(logits[is_candidate & (logits < 0)])[-_DOUBTFUL_CONTENDERS:]
+    return is_candidate & (logits >= max(_HOPELESS_LOGIT, doubtful.min(initial=0)))
 
 
 def _chances(hardness: np.ndarray) -> np.ndarray:
