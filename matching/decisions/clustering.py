@@ -70,7 +70,8 @@ def merge(pairs: Pairs, probabilities: np.ndarray, identity: np.ndarray, crowds:
         ceiling[now.left] = np.minimum(means[mutual], np.minimum(ceiling[now.left], ceiling[now.right]))
         joined.append(now)
         levels.append(ceiling[now.left])
-        community[now.left] = np.where(degree[now.left] >= degree[now.right], community[now.left], community[now.right])
+        lead = np.sign(degree[now.left] - degree[now.right]) * 2 + (names[now.left] < names[now.right])
+        community[now.left] = community[np.where(lead > 0, now.left, now.right)]
         size[now.left] += size[now.right]
         degree[now.left] += degree[now.right]
         crowd[now.left] = np.maximum(crowd[now.left], crowd[now.right])

@@ -27,7 +27,7 @@ MOST_RECORDS = 60_000
 # A view is the tables after this share of the entities lost their partners. Without such views a model learns
 # that a record's best candidate is always right, which is false on most production tables.
 ORPHANED_SHARES = (0.0, 0.5, 0.8, 0.5)
-WHOLE, HALF_ORPHANED, ORPHANED, LOOK_UP = range(4)
+WHOLE, ORPHANED, LOOK_UP = 0, 2, 3
 _RANDOM_PAIRS = 3000
 
 

@@ -78,3 +78,13 @@ def test_with_every_pair_scored_the_clusters_are_those_of_scipy(seed):
     expected = fcluster(linkage(1 - probabilities, "average"), 0.4, "distance")
     found = merge(pairs, probabilities, IDENTITY).clusters(0.6)
     assert pairs_within(found).keys.tolist() == pairs_within(expected).keys.tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_levels_at_which_records_merge_do_not_depend_on_their_order(seed):
+    rng = np.random.default_rng(seed)
+    identity, moved = rng.integers(2**63, size=60).astype(np.uint64), rng.permutation(60)
+    pairs = Pairs.union(Pairs.of(*np.sort(rng.permuted(np.tile(np.arange(60), (150, 1)), axis=1)[:, :2]).T))
+    probabilities = rng.choice([0.1, 0.6, 0.95], len(pairs), p=[0.3, 0.55, 0.15])
+    shuffled = merge(Pairs.of(moved[pairs.left], moved[pairs.right]), probabilities, identity[np.argsort(moved)])
+    assert np.array_equal(np.sort(shuffled.levels), np.sort(merge(pairs, probabilities, identity).levels))
