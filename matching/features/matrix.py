@@ -34,6 +34,11 @@ def similarities(records: Records, pairs: Pairs, layout: Sequence[Feature], rari
     """A float32 matrix of [pairs, features]. A rival column holds its base measure until `Rivals` has seen all."""
     rows, local_pairs = pairs.renumbered()
     local = records.take(rows)
+    if not records.two_tables:
+        # Some measures, such as which date is later, have a direction. It must not come from the order of the rows.
+        one, other = local_pairs.left, local_pairs.right
+        turned = local.identity[one] > local.identity[other]
+        local_pairs = Pairs(np.where(turned, other, one), np.where(turned, one, other))
     matrix = np.empty((len(layout), len(pairs)), np.float32)
     chunk = Chunk(local, local_pairs, rarity)
     comparisons = {field: Comparison(chunk, field) for field in {item.field for item in layout}}

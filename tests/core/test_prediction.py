@@ -32,6 +32,11 @@ def test_clusters_and_their_names_do_not_depend_on_row_order(deduper, unseen):
     assert_frame_equal(in_order(deduper.dedupe(records[::-1])), in_order(deduper.dedupe(records)))
 
 
+def test_scores_within_one_table_do_not_depend_on_which_record_comes_first(deduper, unseen):
+    records, pairs = unseen.one_table(), unseen.matches
+    assert_frame_equal(deduper.score(records[::-1], None, pairs), deduper.score(records, None, pairs))
+
+
 def test_columns_may_come_in_another_order_case_or_spacing(linker, unseen, links):
     right = unseen.right.iloc[:, ::-1].rename(columns=lambda name: name.upper().replace("_", " ")).assign(extra="x")
     assert_frame_equal(linker.link(unseen.left, right), links)
