@@ -55,6 +55,11 @@ class Comparison:
     def equal(self) -> np.ndarray:
         return self.present & (self.hashes[0] == self.hashes[1])
 
+    def sided_measures(self, names: tuple[str, ...], from_left: np.ndarray, from_right: np.ndarray) -> Measures:
+        """Rows of figures by name, each 0 where its own side's value is missing."""
+        left, right = (hashes != 0 for hashes in self.hashes)
+        return lambda name: (from_left[names.index(name)] * left, from_right[names.index(name)] * right)
+
     def distinct_values(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct pairs of strings among the wanted pairs, and which of them each wanted pair has."""
         rows = np.flatnonzero(wanted)

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from matching.features.codes import code_search_measures, near_code_measures
 from matching.features.comparison import Chunk, Comparison, Figures, Measures
 from matching.features.edits import edit_measures, own_measures
 from matching.features.layout import HAS_RIVAL, Feature
 from matching.features.overlap import token_measures
 from matching.features.rarity import Rarity
-from matching.features.search import code_search_measures, word_search_measures
+from matching.features.search import word_search_measures
 from matching.features.values import date_measures, number_measures, place_measures, value_measures
 from matching.records.pairs import Pairs
 from matching.records.prepared import Records
@@ -25,6 +26,7 @@ _FAMILIES: dict[str, Callable[[Comparison], Measures]] = {
     "date": date_measures,
     "place": place_measures,
     "code_search": code_search_measures,
+    "near_code": near_code_measures,
     "word_search": word_search_measures,
     **{kind: partial(token_measures, kind=kind) for kind in TOKEN_KINDS},
 }

@@ -24,12 +24,13 @@ _BY_KIND: dict[Kind, str] = {
 }
 _OF_WORDS = "word_cosine word_coverage rarest_shared_word no_rare_word_lost trigram_cosine trigram_coverage"
 _OF_SHORT_TEXT = "jaro_winkler levenshtein token_set_ratio prefix rival_trigram_cosine"
-_OF_FINDING = "words_found rarest_word_found few_words_missed"
+_OF_FINDING = "words_found rarest_word_found few_words_missed first_words_found"
 _OF_DIGITS = (
     "digits_cosine digits_coverage no_rare_digits_lost code_cosine best_code_found codes_found rarest_number_found"
 )
 _OF_RECORD = f"{_OF_WORDS} rival_word_cosine rival_trigram_cosine"
 _OF_RECORD_DIGITS = "digits_cosine digits_coverage code_cosine rarest_shared_code"
+_OF_NEAR_CODES = "no_near_code no_code_branched no_code_extended"
 _LONG_TEXT = 120
 
 
@@ -56,9 +57,11 @@ def propose(inputs: Inputs, truth: Truth, *, ignore: Collection[str] = ()) -> Pr
         reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items()) or "there are only ids"
         raise InputError(f"No column can be compared ({reasons}). Give tables with some attributes in common.")
     measures = {pairing.key: _measures(pairing) for pairing in pairings}
+    digits = any("best_code_found" in names for names in measures.values())
     if len(pairings) > 1:
-        digits = any("digits_cosine" in names or "best_code_found" in names for names in measures.values())
         measures[WHOLE_RECORD] = f"{_OF_RECORD} {_OF_RECORD_DIGITS * digits}".split()
+    if digits:
+        measures[WHOLE_RECORD if len(pairings) > 1 else pairings[0].key] += _OF_NEAR_CODES.split()
     fields = {pairing.key: FieldSettings(type=pairing.kind) for pairing in pairings}
     relation = infer_relation(truth.matches) if inputs.two_tables else "many_to_many"
     return Proposal(SimilarityMap(measures, fields=fields), relation, left_out)

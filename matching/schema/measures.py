@@ -6,7 +6,19 @@ from typing import Literal
 from matching.problems import InputError, did_you_mean
 
 Family = Literal[
-    "edit", "value", "word", "trigram", "code", "digits", "word_search", "code_search", "number", "date", "place", "own"
+    "edit",
+    "value",
+    "word",
+    "trigram",
+    "code",
+    "digits",
+    "word_search",
+    "code_search",
+    "near_code",
+    "number",
+    "date",
+    "place",
+    "own",
 ]
 Group = Literal["basic", "edits", "rarity", "numbers", "rivals", "whole_record"]
 RIVAL = "rival_"
@@ -49,8 +61,14 @@ MEASURES = {
     **_token_family("trigram"),
     **_token_family("code"),
     **_token_family("digits"),
-    **_family("word_search", "rarity", "", "words_found rarest_word_found rarest_number_found few_words_missed"),
+    **_family(
+        "word_search",
+        "rarity",
+        "",
+        "words_found rarest_word_found rarest_number_found few_words_missed first_words_found",
+    ),
     **_family("code_search", "rarity", "", "best_code_found codes_found"),
+    **_family("near_code", "rarity", "no_near_code no_code_branched no_code_extended"),
     **_family("number", "numbers", "euclidean gaussian number_ratio relative_closeness number_order"),
     **_family("date", "numbers", "day_closeness date_order same_year same_day_of_year"),
     **_family("place", "numbers", "geo_closeness"),

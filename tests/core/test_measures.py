@@ -79,6 +79,17 @@ SEARCHES = [
     ("best_code_found", "abcd-1234", "tv abcd1234 black", 1),
     ("best_code_found", "abcd-1234", "tv abcd9999 black", (4 / 8) ** 2 * 4 / 8),
     ("codes_found", "ab-12 cd-34", "ab12", 1 / 2),
+    ("codes_found", "ab-12 47.82", "ab12", 1),
+    ("first_words_found", "acme red kettle large", "large acme kettle", 2 / 3),
+]
+NEAR_CODES = [
+    ("no_near_code", "phone kx-tg6641", "kxtg6741 phone", 1 - 7 / 8),
+    ("no_near_code", "phone pd347", "penpd345 phone", 1 - 4 / 8),
+    ("no_near_code", "kx-tg6641 kxtg6741", "kxtg6741 kx tg6641", 1),
+    ("no_near_code", "phone 47.82", "phone 47.83", 1),
+    ("no_code_branched", "phone kx-tg6641", "kxtg6741 phone", 1 - 5 / 8),
+    ("no_code_extended", "dock ih16", "dock ih16gxc", 1 - 4 / 7),
+    ("no_code_extended", "dock ih16 gxc", "dock ih16gxc", 1),
 ]
 KINDS = {"number": "number", "date": "date", "place": "coordinates"}
 VALUES = {
@@ -118,6 +129,11 @@ def test_tokens_count_by_their_rarity(compare, kind):
 @pytest.mark.parametrize(("name", "left", "right", "expected"), SEARCHES)
 def test_a_search_finds_the_share_worked_out_by_hand(compare, name, left, right, expected):
     assert compare([left, "q"], [right, "w"], [name])[f"{name} (left)"][0] == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize(("name", "one", "other", "expected"), NEAR_CODES)
+def test_a_code_that_is_almost_held_counts_against_a_pair_from_either_side(compare, name, one, other, expected):
+    assert compare([one, other], [other, one], [name])[name] == pytest.approx([expected] * 2)
 
 
 def test_agreeing_on_a_common_value_counts_for_less(compare):
