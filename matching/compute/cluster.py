@@ -65,7 +65,8 @@ def _check_workers(client: "Client", folder: Path, timeout: float) -> None:
         if error is not None:
             raise InputError(
                 f"The worker {worker} cannot write in {folder}. Name a folder that all workers share, with"
-                " --shared-folder or with folder= in Python, and run them as your own user."
+                " --shared-folder, shared_folder in samewise.yaml or folder= in Python,"
+                " and run them as your own user."
             )
 
 

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,8 @@ import dagster as dg
 from pydantic import Field
 
 from data_checks.findings import Finding, failures
+from matching.compute.cluster import on_cluster
+from matching.compute.spreading import shared_folder
 from matching.problems import InputError
 from matching.report.run import CheckResult, Provenance
 from orchestration.pipeline.history import History, RunRecord, Status
@@ -178,8 +180,18 @@ def open_session(folder: Path, context: dg.InitResourceContext) -> Iterator[Sess
     with locked(open_project(folder), announce):
         # Read again, since the wait may have been long.
         project, options = open_project(folder), RunOptions(**context.resource_config)
-        session = Session(project, options, context.run.run_id, context.instance)
-        try:
-            yield session
-        finally:
-            session.close()
+        with _on_its_cluster(project):
+            session = Session(project, options, context.run.run_id, context.instance)
+            try:
+                yield session
+            finally:
+                session.close()
+
+
+def _on_its_cluster(project: Project) -> AbstractContextManager[None]:
+    """A `--scheduler` on the command line has come first, and stands."""
+    cluster = project.settings.cluster
+    if cluster is None or shared_folder():
+        return nullcontext()
+    folder = cluster.shared_folder and project.folder / cluster.shared_folder.expanduser()
+    return on_cluster(cluster.scheduler, folder=folder)

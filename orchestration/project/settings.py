@@ -87,6 +87,12 @@ class Watch(Settings):
     """A changed file counts as fully written once it has stayed the same for this long."""
 
 
+class Cluster(Settings):
+    scheduler: str
+    """The address of a Dask scheduler, whose workers then do the heavy work of every run."""
+    shared_folder: Path | None = None
+
+
 class ProjectSettings(TrainingSettings):
     format: int = FORMAT_VERSION
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=64)
@@ -104,6 +110,7 @@ class ProjectSettings(TrainingSettings):
     schedule: Schedule | None = None
     watch: Watch | None = None
     production: Production | None = None
+    cluster: Cluster | None = None
     keep_runs: int = Field(default=2, ge=1)
     """Earlier runs lose their copies of the tables and their features."""
 
@@ -131,5 +138,5 @@ class ProjectSettings(TrainingSettings):
     def of_training(self) -> dict[str, Any]:
         """As written, less what has no bearing on a model or its promotion."""
         return self.model_dump(
-            mode="json", exclude_unset=True, exclude={"schedule", "watch", "production", "keep_runs"}
+            mode="json", exclude_unset=True, exclude={"schedule", "watch", "production", "cluster", "keep_runs"}
         )
