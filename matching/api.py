@@ -127,7 +127,7 @@ class Model:
         only: Part | None = None,
         exhaustive: bool = False,
         satisfiability_weight: float | None = None,
-        batch_size: int = 16_384,
+        batch_size: int = 32_768,
         **labelling: Unpack[Labelling],
     ) -> "Evaluation":
         """The decisions of `link` or `dedupe`, counted over every pair of the tables whose label is known.

@@ -39,7 +39,7 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print the f
 @threshold_option
 @click.option("--exhaustive", is_flag=True, help="Score every pair, also those that blocking skips.")
 @click.option("--satisfiability-weight", type=float, help="The axioms' share of the loss. [the model's own]")
-@click.option("--batch-size", type=int, default=16_384, show_default=True, help="Pairs to score at a time.")
+@click.option("--batch-size", type=int, default=32_768, show_default=True, help="Pairs to score at a time.")
 @click.option("--curves", type=PATH, help="A table to write the precision-recall and ROC curves to.")
 @click.option("--calibration", type=PATH, help="A table to write predicted and observed shares of matches to.")
 @_json_option
