@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import numpy as np
+
 from matching.settings_base import Settings
 
 SPARE_UP_TO_RECORDS = 100_000
@@ -54,12 +56,32 @@ class Screen(Settings):
     """A score that no known rival of a true pair reached."""
 
 
+class Shortlist(Settings):
+    """A linear score of the rival measures, which every pair needs anyway. Pairs below `floor` are only rivals."""
+
+    weights: tuple[float, ...]
+    floor: float
+
+    def scores(self, figures: np.ndarray, margins: np.ndarray) -> np.ndarray:
+        # Summed column by column, so that a pair's score is the same in any batch.
+        terms = zip(self.weights, (*figures.T, *margins.T), strict=True)
+        return sum((weight * column for weight, column in terms), np.zeros(len(figures)))
+
+
 class Blocking(Settings):
     required: tuple[Key | Neighbours, ...]
     """The cheapest union that kept 99.5% of the matches that any blocker kept."""
     spare: tuple[Key | Neighbours, ...] = ()
-    """Further blockers, run on tables small enough for their cost not to matter."""
+    """Further blockers, run where their cost does not matter."""
     screen: Screen | None = None
+    shortlist: Shortlist | None = None
+
+    def shortlist_for(self, record_count: int) -> Shortlist | None:
+        return self.shortlist if record_count > SPARE_UP_TO_RECORDS else None
 
     def blockers(self, record_count: int) -> tuple[Key | Neighbours, ...]:
-        return self.required + (self.spare if record_count <= SPARE_UP_TO_RECORDS else ())
+        if record_count <= SPARE_UP_TO_RECORDS:
+            return self.required + self.spare
+        # Neighbours keep fewer matches as tables grow, and beside their cost that of a key is slight.
+        searches_text = any(isinstance(blocker, Neighbours) for blocker in self.required)
+        return self.required + tuple(key for key in self.spare if searches_text and isinstance(key, Key))

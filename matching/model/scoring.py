@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from matching.blocking.candidates import find_candidates
+from matching.blocking.plan import Shortlist
 from matching.compute.progress import progress
 from matching.compute.spreading import spread
-from matching.compute.threads import chunks
+from matching.compute.threads import chunks, in_threads
 from matching.decisions.calibration import Calibrated, Calibration
 from matching.decisions.clustering import merge
 from matching.decisions.crowding import Population
@@ -39,6 +40,11 @@ class Context:
         if len(columns := rival_columns(layout)):
             features[:, margin_columns(layout)] = self.rivals.margins(pairs, features[:, columns], is_candidate, layout)
         return features
+
+    def shortlisted(self, pairs: Pairs, figures: np.ndarray, shortlist: Shortlist) -> Pairs:
+        """Those that are worth the network's time, by their `rival_figures`."""
+        margins = self.rivals.margins(pairs, figures, np.ones(len(pairs), bool), self.matcher.layout)
+        return pairs[shortlist.scores(figures, margins) >= shortlist.floor]
 
     def logits(self, pairs: Pairs, *, candidates: bool) -> np.ndarray:
         parts = [(pairs[part], candidates) for part in chunks(len(pairs), PAIRS_AT_A_TIME)]
@@ -146,8 +152,13 @@ def score_candidates(
         rivals = Rivals.none(len(records), matcher.layout)
         parts = [candidates[part] for part in chunks(len(candidates), PAIRS_AT_A_TIME)]
         ranked = progress(spread(rival_figures, context, parts), "Ranking rivals", len(parts))
+        shortlist, waiting = None if look_up else matcher.blocking.shortlist_for(len(records)), []
         for pairs, figures in zip(parts, ranked, strict=True):
             rivals.enter(pairs, figures, left_only=look_up)
+            waiting += [(pairs, figures)] if shortlist else []
         context = Context(matcher, records, rarity, rivals)
+        if shortlist:
+            candidates = Pairs.union(*in_threads(lambda part: context.shortlisted(*part, shortlist), waiting))
+            waiting.clear()
     logits = context.logits(candidates, candidates=True)
     return Scored(context, candidates, logits, calibration.apply(candidates, logits, Population.of(records)))

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from matching.blocking.candidates import blocked_pairs
+from matching.blocking.plan import Shortlist
 from matching.blocking.shards import FolderStore, Shard, read_scores, write_scores, write_shards
 from matching.compute.progress import progress
 from matching.compute.spreading import spread
@@ -38,7 +39,8 @@ def score_in_shards(matcher: Matcher, records: Records, threshold: float, shared
             for pairs, figures in progress(spread(_rank, context, shards), "Ranking rivals", len(shards)):
                 rivals.enter(pairs, figures)
             context = replace(context, rivals=rivals)
-        files = list(progress(spread(_score, (context, folder), shards), "Scoring", len(shards)))
+        shortlist = matcher.blocking.shortlist_for(len(records))
+        files = list(progress(spread(_score, (context, shortlist, folder), shards), "Scoring", len(shards)))
         return _deciding_pairs(context, files, threshold)
 
 
@@ -47,8 +49,9 @@ def _rank(context: Context, shard: Shard) -> tuple[Pairs, np.ndarray]:
     return pairs, np.concatenate([rival_figures(context, pairs[part]) for part in chunks(len(pairs), PAIRS_AT_A_TIME)])
 
 
-def _score(shared: tuple[Context, Path], shard: Shard) -> Path:
-    (context, folder), pairs = shared, shard.pairs()
+def _score(shared: tuple[Context, Shortlist | None, Path], shard: Shard) -> Path:
+    context, shortlist, folder = shared
+    pairs = context.shortlisted(*_rank(context, shard), shortlist) if shortlist else shard.pairs()
     logits = [chunk_logits(context, (pairs[part], True)) for part in chunks(len(pairs), PAIRS_AT_A_TIME)]
     return write_scores(folder, pairs, np.concatenate(logits))
 

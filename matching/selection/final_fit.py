@@ -17,9 +17,10 @@ from matching.records.inputs import Inputs
 from matching.records.pairs import Pairs
 from matching.selection.assessment import Judge, View, score_view
 from matching.selection.cross_validation import predictor
-from matching.selection.development import LOOK_UP, Development
+from matching.selection.development import LOOK_UP, WHOLE, Development
 from matching.selection.folds import make_cross_validation
 from matching.selection.settings import TrainingSettings
+from matching.selection.shortlisting import learn_shortlist
 
 _FEWEST_MATCHES_TO_RECALIBRATE = 2000
 _FEWEST_UNLISTED, _UNLISTED_SHARE = 8, 0.2
@@ -65,12 +66,13 @@ def fit_recipe(
         calibration=calibration.rescaled(*scale),
         look_up_calibration=judge.calibrate([look_up], look_up=True).rescaled(*scale),
     )
+    shortlist = learn_shortlist(development, examples.layout, calibration.evidence(views[WHOLE].logits))
     matcher = Matcher(
         similarity_map=candidates.similarity_map.without(recipe.without),
         two_tables=candidates.two_tables,
         id_columns=candidates.id_columns,
         training_record_count=candidates.distinct_record_count,
-        blocking=candidates.blocking,
+        blocking=candidates.blocking.model_copy(update={"shortlist": shortlist}),
         network=training.network.members(slice(folds.count, None)),
         decision=decision,
     )

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+import matching
 from matching import InputError, SimilarityMap
 from matching.blocking.candidates import find_candidates
 from matching.blocking.plan import Blocking, Key, Neighbours, Part
+from matching.examples import products
 from matching.features.layout import feature_layout
 from matching.features.rarity import count_rarity
 from matching.fitting import study
@@ -51,6 +53,26 @@ def test_learned_blocking_keeps_the_matches_of_new_tables(linker, unseen):
     matches = Pairs.of(*inputs.pair_ends(read_table(unseen.matches)))
     assert found.holds(matches).mean() >= 0.99
     assert len(found) < 300 * 300 / 4
+
+
+def test_large_tables_run_spare_keys_only_beside_text_neighbours():
+    text, other_text, spare = Neighbours(field="x"), Neighbours(field="y"), key(cut="first_word")
+    assert Blocking(required=(key(),), spare=(spare, text)).blockers(1000) == (key(), spare, text)
+    assert Blocking(required=(key(),), spare=(spare, text)).blockers(10**6) == (key(),)
+    assert Blocking(required=(text,), spare=(spare, other_text)).blockers(10**6) == (text, spare)
+
+
+def test_a_shortlist_drops_most_pairs_of_large_tables_and_changes_no_score(quick, tmp_path, monkeypatch):
+    known, unseen = products(800, seed=1), products(800, seed=2)
+    matching.fit(known.left, known.right, known.matches, **quick).save(tmp_path)
+    model = matching.load(tmp_path)
+    inputs = model.read(unseen.left, unseen.right)
+    every = score_tables(model.matcher, inputs)
+    monkeypatch.setattr(Blocking, "shortlist_for", lambda blocking, record_count: blocking.shortlist)
+    few = score_tables(model.matcher, inputs)
+    assert len(few.candidates) < len(every.candidates) / 2
+    assert few.candidates.holds(every.decided(model.threshold).pairs).mean() >= 0.995
+    assert np.array_equal(few.logits, every.logits[every.candidates.find(few.candidates)])
 
 
 def test_a_key_of_the_users_own_adds_all_its_pairs(known):

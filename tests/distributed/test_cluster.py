@@ -18,6 +18,8 @@ from matching.model.deciding import score_to_decide
 from matching.model.scoring import score_tables
 from matching.selection.search import run_search
 from orchestration.cli import main
+from tests.distributed.conftest import QUICK
+from tests.orchestration.projects import configure, metrics, new_project, samewise
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +81,26 @@ def test_a_command_takes_a_scheduler(cluster, linker, unseen, tmp_path):
     assert result.exit_code == 0, result.output
     assert cluster.scheduler.n_tasks > tasks_before
     assert_frame_equal(pd.read_parquet(tmp_path / "links.parquet"), linker.link(unseen.left, unseen.right))
+
+
+def test_a_project_that_names_a_cluster_trains_on_it(cluster, tmp_path):
+    project, tasks_before = new_project(tmp_path), cluster.scheduler.n_tasks
+    configure(project, cluster={"scheduler": cluster.scheduler_address, "shared_folder": "../shared"})
+    assert f"{project}/../shared does not exist" in samewise("train", project, fails=True)
+    (tmp_path / "shared").mkdir()
+    samewise("train", project)
+    assert cluster.scheduler.n_tasks > tasks_before
+    assert metrics(project)["test"]["f1"] > 0.8
+
+
+def test_a_shortlist_keeps_the_same_pairs_as_on_one_machine(cluster, monkeypatch):
+    known, unseen = products(800, seed=1), products(400, seed=2)
+    model = matching.fit(known.left, known.right, known.matches, **QUICK)
+    monkeypatch.setattr("matching.blocking.plan.SPARE_UP_TO_RECORDS", 0)
+    assert model.matcher.blocking.shortlist_for(800)
+    expected = model.link(unseen.left, unseen.right, threshold=1e-9)
+    with matching.on_cluster(cluster.scheduler_address):
+        assert_frame_equal(model.link(unseen.left, unseen.right, threshold=1e-9), expected, check_exact=True)
 
 
 def test_links_survive_a_worker_that_is_killed_while_it_scores(cluster, linker, unseen, tmp_path, monkeypatch):
