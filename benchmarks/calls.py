@@ -4,7 +4,9 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import pandas as pd
 
@@ -54,19 +56,36 @@ def function_seconds(name: str, work: str, trials: str) -> float:
 def look_up_seconds(work: str) -> float:
     """The median for one record against the saved index."""
     model, index = matching.load(Path(work, "link", "model")), matching.load_index(Path(work, "index"))
-    left = pd.read_csv(Path(work, "new", "left.csv"), dtype=str, nrows=_LOOK_UPS)
-    records = [left[row : row + 1] for row in range(len(left))]
-    return statistics.median(_seconds(lambda record=record: model.suggest(record, index)) for record in records)
+    return _median_look_up(work, lambda record: model.suggest(record, index))
 
 
-def report_seconds(project: str) -> float:
+def served_look_up_seconds(work: str) -> float:
+    """The same over HTTP, from `mlflow models serve` on loopback."""
+    from loopback import mlflow_command
+
+    from orchestration.project.folder import open_project
+    from orchestration.tracking.connection import tracking_uri
+
+    serve = "models", "serve", "-m", "models:/link@champion", "--env-manager", "local"
+    registry = tracking_uri(open_project(Path(work, "link")))
+    with mlflow_command(*serve, MLFLOW_TRACKING_URI=registry, SAMEWISE_INDEX=f"{work}/index") as address:
+
+        def ask(record: pd.DataFrame) -> bytes:
+            body = f'{{"dataframe_records": {record.to_json(orient="records")}}}'.encode()
+            with urlopen(Request(f"{address}/invocations", body, {"Content-Type": "application/json"})) as answer:
+                return answer.read()
+
+        return _median_look_up(work, ask)
+
+
+def report_seconds(work: str) -> float:
     """The report's step in the project's latest run, as Dagster timed it."""
     import dagster as dg
 
     from orchestration.pipeline.launching import dagster_home
     from orchestration.project.folder import open_project
 
-    with dg.DagsterInstance.from_config(str(dagster_home(open_project(Path(project))))) as instance:
+    with dg.DagsterInstance.from_config(str(dagster_home(open_project(Path(work, "link"))))) as instance:
         steps = instance.get_run_step_stats(instance.get_runs(limit=1)[0].run_id)
     (step,) = (step for step in steps if step.step_key.endswith("report"))
     return step.end_time - step.start_time
@@ -82,6 +101,11 @@ def f1(command: str, data: str, out: str) -> float:
         said = (sizes * (sizes - 1) // 2).sum()
         hits = (matches["left_id"].map(cluster) == matches["right_id"].map(cluster)).sum()
     return 2 * hits / (said + len(matches))
+
+
+def _median_look_up(work: str, look_up: Callable[[pd.DataFrame], object]) -> float:
+    left = pd.read_csv(Path(work, "new", "left.csv"), dtype=str, nrows=_LOOK_UPS)
+    return statistics.median(_seconds(partial(look_up, left[row : row + 1])) for row in range(len(left)))
 
 
 def _read(folder: str, *names: str) -> list[pd.DataFrame]:

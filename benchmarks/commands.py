@@ -1,24 +1,29 @@
 """Time every command and public function on a small and a large generated input, with peak memory.
 
-    python benchmarks/commands.py [--sizes 2000 200000] [--kind companies] [--trials 20] [--commands-only]
+    python benchmarks/commands.py [--sizes 2000 200000] [--kind companies] [--trials 20] [--only STEP...]
 
 A command's time is its whole process, from CSV to CSV. A function's is the call alone, on DataFrames, but its CPU
 time and memory are the whole process's. Models are trained on one set of tables and applied to another of the same
 size. Kernels compile on first use, so on a new install discard the first run.
+
+`--only` names the steps to run, as in `--only init train index look-up "served look-up"`. All need `init` and `train`.
 """
 
 import argparse
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from measuring import SAMEWISE, Cost, call, generate, measure, print_header, print_row, two_tables
 
 FUNCTIONS = ("fit", "link", "dedupe", "score", "evaluate", "errors", "explain", "reliance", "suggest", "index")
-Row = tuple[str, str, str, str]
+Figures = tuple[str, str, str]
+Steps = Iterator[tuple[str, Callable[[], Figures]]]
 
 
-def commands(work: Path, trials: int) -> Iterator[Row]:
+def commands(work: Path, trials: int) -> Steps:
     known, new, model, out = work / "known", work / "new", work / "link" / "model", ["--out", work / "out.csv"]
     tables, truth = two_tables(new), ["--matches", new / "matches.csv"]
     with (new / "matches.csv").open() as lines:
@@ -28,7 +33,7 @@ def commands(work: Path, trials: int) -> Iterator[Row]:
         "init": [work / "link", *two_tables(known), "--matches", known / "matches.csv"],
         "train": [work / "link", "--trials", trials],
         "init --table": [work / "dedupe", "--table", known / "table.csv", "--labels-col", "entity"],
-        "train (one table)": [work / "dedupe", "--trials", trials],
+        "train on one table": [work / "dedupe", "--trials", trials],
         "link": [model, *tables, *out],
         "dedupe": [work / "dedupe" / "model", "--table", new / "table.csv", *out],
         "score": [model, *tables, "--pairs", new / "matches.csv", *out],
@@ -41,21 +46,32 @@ def commands(work: Path, trials: int) -> Iterator[Row]:
         "suggest --index": [model, "--left", new / "left.csv", "--index", work / "index", *out],
     }
     for name, arguments in steps.items():
-        cost = measure(SAMEWISE, name.split()[0], *arguments)
-        yield _row(f"`samewise {name}`", cost.seconds, cost)
-    yield "The report, within `train`", f"{float(call('report_seconds', work / 'link').printed):.2f}", "", ""
-    cost = call("look_up_seconds", work)
-    yield "Look-up of one record, median", f"{float(cost.printed):.4f}", "", f"{cost.peak_megabytes:,.0f}"
+        yield name, partial(_command, name.split()[0], *arguments)
+    for name in ("report", "look-up", "served look-up"):
+        yield name, partial(_latency, name, work)
 
 
-def functions(work: Path, trials: int) -> Iterator[Row]:
+def functions(work: Path, trials: int) -> Steps:
     for name in FUNCTIONS:
-        cost = call("function_seconds", name, work, trials)
-        yield _row(f"`{'matching' if name == 'fit' else 'model'}.{name}`", float(cost.printed), cost)
+        yield f"{name}()", partial(_function, name, work, trials)
 
 
-def _row(name: str, seconds: float, cost: Cost) -> Row:
-    return name, f"{seconds:.2f}", f"{cost.cpu_seconds:.1f}", f"{cost.peak_megabytes:,.0f}"
+def _command(*words: object) -> Figures:
+    cost = measure(SAMEWISE, *words)
+    return _figures(cost.seconds, cost)
+
+
+def _function(name: str, work: Path, trials: int) -> Figures:
+    cost = call("function_seconds", name, work, trials)
+    return _figures(float(cost.printed), cost)
+
+
+def _latency(name: str, work: Path) -> Figures:
+    return f"{float(call(re.sub('[ -]', '_', name) + '_seconds', work).printed):.3f}", "", ""
+
+
+def _figures(seconds: float, cost: Cost) -> Figures:
+    return f"{seconds:.2f}", f"{cost.cpu_seconds:.1f}", f"{cost.peak_megabytes:,.0f}"
 
 
 def main() -> None:
@@ -63,16 +79,17 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 200_000], help="records in each table")
     parser.add_argument("--kind", choices=["companies", "people", "products"], default="companies")
     parser.add_argument("--trials", type=int, default=20)
-    parser.add_argument("--commands-only", action="store_true", help="leave out the Python functions")
+    parser.add_argument("--only", nargs="+", metavar="STEP")
     options = parser.parse_args()
     print_header("Records", "Step", "Seconds", "CPU seconds", "Peak MB")
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as scratch:
             for seed, name in enumerate(("known", "new")):
                 generate(options.kind, size, seed, Path(scratch, name))
-            for steps in (commands,) if options.commands_only else (commands, functions):
-                for row in steps(Path(scratch), options.trials):
-                    print_row([f"2 x {size:,}", *row])
+            for steps in (commands, functions):
+                for name, run in steps(Path(scratch), options.trials):
+                    if not options.only or name in options.only:
+                        print_row([f"2 x {size:,}", name, *run()])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 
 from matching.features.haystack import Haystack, make_haystack
 from matching.features.rarity import Rarity
-from matching.records.pairs import Pairs
+from matching.records.pairs import Pairs, ranks
 from matching.records.prepared import Column, Records
 from matching.records.tokens import MOST_BYTES
 
@@ -74,7 +74,7 @@ class Comparison:
         if len(self.pairs) < _PAIRS_A_RECORD_IN_A_PRODUCT * len(self.records):
             return None
         _, holders, value = np.unique(self.column.hashes, return_index=True, return_inverse=True)
-        (left, rows), (right, columns) = (np.unique(side[wanted], return_inverse=True) for side in self.sides(value))
+        (left, rows), (right, columns) = (ranks(side[wanted]) for side in self.sides(value))
         if len(left) * len(right) > 2 * len(rows):
             return None
         strings = (self.column.text.strings(holders[side], MOST_BYTES) for side in (left, right))

@@ -6,6 +6,8 @@ import numpy as np
 
 from matching.compute.kernels import kernel
 
+_MOST_SPREAD_TO_COUNT = 4
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -62,7 +64,7 @@ class Pairs:
 
     def renumbered(self) -> tuple[np.ndarray, "Pairs"]:
         """The records that occur, in order, and the pairs as positions among those."""
-        rows, at = np.unique(np.concatenate([self.left, self.right]), return_inverse=True)
+        rows, at = ranks(np.concatenate([self.left, self.right]))
         return rows, Pairs(at[: len(self)].astype(np.int32), at[len(self) :].astype(np.int32))
 
     def components(self, record_count: int) -> np.ndarray:
@@ -74,6 +76,14 @@ def distinct(keys: np.ndarray) -> np.ndarray:
     """Sorts its argument in place. On many integers this is several times as fast as `np.unique`."""
     keys.sort()
     return keys[np.append(True, keys[1:] != keys[:-1])] if len(keys) else keys
+
+
+def ranks(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct positions in order, and each one's place among them. Dense ones are counted, not sorted."""
+    if positions.max(initial=0) >= _MOST_SPREAD_TO_COUNT * len(positions):
+        return np.unique(positions, return_inverse=True)
+    used = np.bincount(positions) > 0
+    return np.flatnonzero(used).astype(positions.dtype), (np.cumsum(used) - 1)[positions]
 
 
 def pairs_within(groups: np.ndarray) -> Pairs:

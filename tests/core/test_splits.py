@@ -8,7 +8,7 @@ from matching.evaluation.outcomes import Outcomes
 from matching.labels.reading import read_truth
 from matching.labels.splits import SplitSettings, make_folds, make_splits
 from matching.records.inputs import read_inputs
-from matching.records.pairs import Pairs
+from matching.records.pairs import Pairs, ranks
 
 quickly = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 entity_lists = st.lists(st.integers(0, 25), min_size=2, max_size=60)
@@ -73,3 +73,11 @@ def test_half_weights_estimate_precision_without_bias(table):
     tests = [make_splits(inputs, truth, SplitSettings(), seed=seed).test for seed in range(200)]
     assert np.mean([outcomes.metrics(test).precision for test in tests]) == pytest.approx(0.8, abs=0.005)
     assert np.mean([outcomes.metrics(test).recall for test in tests]) == pytest.approx(0.8, abs=0.005)
+
+
+@quickly
+@given(positions=st.lists(st.integers(0, 40), max_size=30))
+def test_dense_and_sparse_positions_are_ranked_alike(positions):
+    found, places = ranks(np.array(positions, np.int32))
+    assert found.tolist() == sorted(set(positions))
+    assert found[places].tolist() == positions

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import socket
-import time
 
 import pandas as pd
 import yaml
@@ -85,21 +83,3 @@ def mlflow_of(project):
 def champion_id(project):
     version = mlflow_of(project)[0].get_model_version_by_alias(project.name, "champion")
     return version.tags["model_id"]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def answers(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def wait_for(condition, seconds=300):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.3)
-    return value

@@ -4,6 +4,7 @@ import dagster as dg
 import pytest
 
 import matching
+from benchmarks.loopback import free_port
 from orchestration.pipeline.launching import run_job
 from orchestration.pipeline.session import RunOptions
 from orchestration.pipeline.values import load_value
@@ -14,7 +15,6 @@ from tests.orchestration.projects import (
     change_the_model,
     configure,
     copy_of,
-    free_port,
     live_id,
     metrics,
     mlflow_of,

@@ -1,12 +1,6 @@
 """A team's own MLflow server and Dagster home, and the registered model served."""
 
 import json
-import os
-import signal
-import subprocess
-import sys
-from contextlib import contextmanager
-from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -15,34 +9,19 @@ import pandas as pd
 import pytest
 
 import matching
+from benchmarks.loopback import mlflow_command
 from orchestration.project.folder import open_project
 from orchestration.tracking.connection import tracking_uri
 from tests.orchestration.projects import (
-    answers,
     champion_id,
     change_the_model,
     configure,
-    free_port,
     live_id,
     read,
     samewise,
-    wait_for,
 )
 
 pytestmark = pytest.mark.xdist_group("faults")
-
-
-@contextmanager
-def mlflow_command(*arguments, **variables):
-    port, path = free_port(), f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = [sys.executable, "-m", "mlflow", *arguments, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    process = subprocess.Popen(command, env=os.environ | variables | {"PATH": path}, start_new_session=True)
-    try:
-        wait_for(lambda: answers(port) or process.poll() is not None)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def test_a_teams_own_servers_are_used_and_the_champion_is_carried_over(trained, project, tmp_path, monkeypatch):

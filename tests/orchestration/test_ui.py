@@ -13,7 +13,8 @@ import dagster as dg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.orchestration.projects import answers, configure, copy_of, edit, free_port, metrics, records, wait_for
+from benchmarks.loopback import answers, free_port, wait_for
+from tests.orchestration.projects import configure, copy_of, edit, metrics, records
 
 pytestmark = pytest.mark.xdist_group("ui")
 PATIENCE = 120_000
