@@ -1,7 +1,7 @@
 """A reference table made ready for look-ups, whose answers never depend on what else is in the batch."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,9 @@ import pyarrow as pa
 from matching.blocking.keys import IDENTICAL, MOST_PAIRS_A_RECORD, key_hashes, position_bits, sorted_keys
 from matching.blocking.neighbours import TextIndex, index_text, nearest
 from matching.blocking.plan import Key, Neighbours
-from matching.compute.threads import in_threads
+from matching.blocking.screen import lowest_passing, screen_scores, sketch
+from matching.compute.progress import progress
+from matching.compute.threads import chunks, in_threads
 from matching.features.rarity import Rarity, count_rarity
 from matching.model.matcher import Matcher
 from matching.model.results import best_candidates, weight_columns
@@ -25,6 +27,8 @@ from matching.tables.atomic import atomic_folder
 
 DESCRIPTION = "index.json"
 _LARGEST_BLOCK = 4 * MOST_PAIRS_A_RECORD
+_RECORDS_AT_A_TIME = 10_000
+_FEWEST_SCREENED_IN = 3  # so that a record with no partner still gets suggestions
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ def build_index(matcher: Matcher, reference: Inputs) -> Index:
         arrays |= {f"field {at}/{name}": array for name, array in own.items()}
         arrays[f"placeholders/{at}"] = records.placeholders[at]
 
+    if matcher.blocking.screen:
+        arrays["sketches"] = sketch(records, rarity)
     rows = np.arange(len(records))
 
     def prepared(blocker: Key | Neighbours) -> dict[str, np.ndarray]:
@@ -95,23 +101,43 @@ def build_index(matcher: Matcher, reference: Inputs) -> Index:
 def look_up(matcher: Matcher, index: Index, asking: Inputs, count: int) -> pa.Table:
     """Each record's best candidates in the index, as if it were the only record asked."""
     placeholders = tuple(index.group("placeholders/").values())
-    left = prepare(asking, matcher.similarity_map, placeholders=placeholders)
-    found = [
-        _candidates(matcher, left, blocker, index.group(f"blocker {at}/"), len(index))
-        for at, blocker in enumerate(_blockers(matcher, len(index)))
-    ]
-    pairs = Pairs.union(*found)
+    left, found = prepare(asking, matcher.similarity_map, placeholders=placeholders), []
+    parts = chunks(len(left), _RECORDS_AT_A_TIME)
+    for part in progress(parts, "Looking up", len(parts)):
+        rows = np.arange(part.start, part.stop)
+        found.append(_look_up(matcher, index, left.take(rows), asking.ids(0)[part], count))
+    return pa.concat_tables(found)
+
+
+def _look_up(matcher: Matcher, index: Index, left: Records, left_ids: pa.ChunkedArray, count: int) -> pa.Table:
+    rarity = Rarity(index.group("counts/"), index.record_count, matcher.training_record_count)
+    screened, others = [Pairs.none()], [Pairs.none()]
+    for number, blocker in enumerate(_blockers(matcher, len(index))):
+        found = _candidates(matcher, left, blocker, index.group(f"blocker {number}/"), len(index))
+        (screened if isinstance(blocker, Key) and blocker.screened else others).append(found)
+    pairs = Pairs.union(_screened(matcher, index, left, rarity, Pairs.union(*screened)), *others)
     rows, local = np.unique(pairs.right - len(left), return_inverse=True)
     fields = [index.group(f"field {at}/") for at in range(len(left.columns))]
     columns = tuple(Column(Text(own["offsets"], own["data"]), own["hashes"], own["numbers"]) for own in fields)
-    records = left.against(Records(columns, index.arrays["identity"], 0, False, placeholders).take(rows))
-    rarity = Rarity(index.group("counts/"), index.record_count, matcher.training_record_count, 1 + matcher.two_tables)
+    records = left.against(Records(columns, index.arrays["identity"], 0, False, left.placeholders).take(rows))
+    rarity = replace(rarity, copies=1 + matcher.two_tables)
     candidates, calibration = Pairs.of(pairs.left, local + len(left)), matcher.decision.look_up_calibration
     scored = score_candidates(matcher, records, rarity, candidates, calibration, look_up=True)
     at, best, ranks = best_candidates(scored, count)
     right_ids = Text(**index.group("ids/")).take(rows[best.right - len(left)]).to_arrow()
-    ids = {"unique_id_l": asking.ids(0).take(best.left), "unique_id_r": right_ids}
+    ids = {"unique_id_l": left_ids.take(best.left), "unique_id_r": right_ids}
     return pa.table(ids | weight_columns(scored.log_odds[at]) | {"rank": ranks})
+
+
+def _screened(matcher: Matcher, index: Index, left: Records, rarity: Rarity, pairs: Pairs) -> Pairs:
+    """Those that pass the screen, as in training, and each record's best few in any case."""
+    if (screen := matcher.blocking.screen) is None:
+        return pairs
+    sketches = np.concatenate([sketch(left, rarity), index.arrays["sketches"][pairs.right - len(left)]])
+    scores = screen_scores(screen, sketches, Pairs.of(pairs.left, len(left) + np.arange(len(pairs))))
+    order, kept = np.lexsort((-scores, pairs.left)), scores >= lowest_passing(screen, len(index))
+    kept[order[np.arange(len(pairs)) - np.searchsorted(pairs.left, pairs.left) < _FEWEST_SCREENED_IN]] = True
+    return pairs[kept]
 
 
 def _blockers(matcher: Matcher, record_count: int) -> tuple[Key | Neighbours, ...]:

@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+import matching
 from matching import InputError
+from matching.blocking.plan import Blocking, Key, Part
+from matching.examples import people
 
 IDS = ["unique_id_l", "unique_id_r"]
 
@@ -119,3 +124,18 @@ def test_two_thousand_identical_records_end_as_one_cluster(deduper, unseen, thre
     assert clusters[:2000].nunique() == 1
     without_copies = deduper.dedupe(unseen.left, threshold=threshold)["cluster_id"]
     assert abs(clusters[2000:].nunique() - without_copies.nunique()) <= 1
+
+
+def test_look_ups_are_screened_and_the_same_in_any_chunks(quick, unseen, f1, monkeypatch):
+    known = people(900, seed=3)
+    matcher = matching.fit(known.left, known.right, known.matches, **quick).matcher
+    initials = [Key(parts=(Part(field=field, cut="prefix", size=1),)) for field in ("last_name", "city", "street")]
+    model = matching.Model(replace(matcher, blocking=Blocking(required=initials, screen=matcher.blocking.screen)))
+    index = model.index(unseen.right)
+    every = model.suggest(unseen.left, index, 1000)
+    assert f1(every[every["match_probability"] >= 0.5], unseen.matches) > 0.9
+    assert every.groupby(IDS[0]).size().reindex(unseen.left["id"]).min() >= 3
+    monkeypatch.setattr("matching.model.index._RECORDS_AT_A_TIME", 64)
+    assert_frame_equal(model.suggest(unseen.left, index, 1000), every, check_exact=True)
+    monkeypatch.setattr("matching.model.index.lowest_passing", lambda *_: -np.inf)
+    assert len(model.suggest(unseen.left, index, 1000)) > 2 * len(every)
