@@ -1,6 +1,6 @@
 """Time every command and public function on a small and a large generated input, with peak memory.
 
-    python benchmarks/commands.py [--sizes 2000 200000] [--kind companies] [--trials 20] [--only STEP...]
+    python benchmarks/commands.py [--sizes 2000 100000] [--kind companies] [--trials 20] [--only STEP...]
 
 A command's time is its whole process, from CSV to CSV. A function's is the call alone, on DataFrames, but its CPU
 time and memory are the whole process's. Models are trained on one set of tables and applied to another of the same
@@ -76,7 +76,7 @@ def _figures(seconds: float, cost: Cost) -> Figures:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 200_000], help="records in each table")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 100_000], help="records in each table")
     parser.add_argument("--kind", choices=["companies", "people", "products"], default="companies")
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--only", nargs="+", metavar="STEP")

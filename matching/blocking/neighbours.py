@@ -50,7 +50,7 @@ def _squared_weight(holders: int, record_count: int) -> np.float32:
 
 @kernel
 def _invert(offsets: np.ndarray, tokens: np.ndarray, slots: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    record_count, starts = len(offsets) - 1, np.zeros(slots + 2, np.uint32)
+    record_count, starts = len(offsets) - 1, np.zeros(slots + 2, np.int64)
     for token in tokens:
         starts[(token & (slots - 1)) + 2] += 1
     inverse_norms = np.empty(record_count, np.float32)
@@ -90,7 +90,7 @@ def _nearest(
         length = offsets[query + 1] - offsets[query]
         for at in range(length):
             slot = tokens[offsets[query] + at] & (len(starts) - 2)
-            firsts[at], sizes[at] = starts[slot], np.int64(starts[slot + 1]) - np.int64(starts[slot])
+            firsts[at], sizes[at] = starts[slot], starts[slot + 1] - starts[slot]
         met = _visit(firsts, sizes, length, postings, totals, touched, spent)
         best[:] = 0
         for other in touched[:met]:

@@ -62,9 +62,8 @@ class Choice:
     def changes(self, trial: Trial) -> str:
         """Where a trial's recipe differs from the default."""
         default = self.run.search.trials[0].recipe.model_dump()
-        changed = [
-            f"{name} {_written(value)}" for name, value in trial.recipe.model_dump().items() if value != default[name]
-        ]
+        own = trial.recipe.model_dump(exclude=None if trial.recipe.loss in ("focal", "combined") else {"focal_gamma"})
+        changed = [f"{name} {_written(value)}" for name, value in own.items() if value != default[name]]
         return ", ".join(changed).replace("_", " ") or "the default recipe"
 
     @property

@@ -67,18 +67,22 @@ def choose_winner(
     def on_validation(number: int) -> float:
         return results[number].validation_f1 or 0.0
 
-    def beats_the_holder(number: int) -> bool:
+    def leads_the_holder(number: int) -> bool:
         ahead, noise = lead(results[number], results[winner])
-        return ahead > max(noise, _LEAN_SCORE_SLACK) and on_validation(number) >= on_validation(winner)
+        return ahead > max(noise, _LEAN_SCORE_SLACK)
 
-    if challengers := [number for number in best if beats_the_holder(number)]:
-        challenger = max(challengers, key=on_validation)
+    leaders = [number for number in best if leads_the_holder(number)]
+    if challengers := [number for number in leaders if on_validation(number) >= on_validation(winner)]:
+        holder, challenger = f"trial {winner}" if winner else "the default recipe", max(challengers, key=on_validation)
         ahead, noise = lead(results[challenger], results[winner])
         winner = challenger
         reason = (
-            f"Trial {winner} beat the default recipe by {100 * ahead:.2f} points in cross-validation, where noise"
+            f"Trial {winner} beat {holder} by {100 * ahead:.2f} points in cross-validation, where noise"
             f" explains {100 * noise:.2f}, and did no worse on the validation split."
         )
+    elif leaders:
+        stays = reason if winner else "The default recipe stays."
+        reason = f"{stays} Trial {leaders[0]} led it in cross-validation, but did worse on the validation split."
     return SearchResult(
         trials=tuple(trials),
         baselines=baselines,

@@ -6,9 +6,12 @@ from matching.examples import products
 from matching.fitting import study
 from matching.labels.reading import read_truth
 from matching.labels.splits import make_splits
+from matching.network.recipe import Recipe
+from matching.selection.cross_validation import CrossValidation
 from matching.selection.development import choose_candidates, develop
 from matching.selection.final_fit import fit_winner
 from matching.selection.search import run_search
+from matching.selection.verdict import Trial, choose_winner
 
 SETTINGS = {
     "search": {"trials": 12},
@@ -80,3 +83,22 @@ def test_rearranging_the_matches_of_test_records_changes_no_trial_and_no_weight(
         return result.model_dump(), matcher.network.weights.tolist(), matcher.decision
 
     assert trained(rearranged) == trained(own.truth)
+
+
+@pytest.mark.parametrize(
+    ("folds", "validation", "winner", "reason"),
+    [
+        ((0.99, 0.85), 0.95, 0, "no trial beat it by more than the noise"),
+        ((0.95, 0.95), 0.85, 0, "Trial 1 led it in cross-validation, but did worse on the validation split"),
+        ((0.95, 0.95), 0.9, 1, "Trial 1 beat the default recipe by 5.00 points"),
+    ],
+)
+def test_a_trial_wins_only_by_a_clear_lead_that_validation_bears_out(folds, validation, winner, reason):
+    def trial(number, f1, on_validation):
+        figures = dict.fromkeys(("fold_f1", "fold_train_f1", "fold_orphaned_f1"), f1)
+        result = CrossValidation(**figures, validation_f1=on_validation, loss=1, threshold=0.5)
+        return Trial(number=number, recipe=Recipe(), first_loss=None, result=result)
+
+    verdict = choose_winner([trial(0, (0.9, 0.9), 0.9), trial(1, folds, validation)], {}, 3, {})
+    assert verdict.winner_number == winner
+    assert reason in verdict.reason
