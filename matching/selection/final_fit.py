@@ -11,7 +11,6 @@ from matching.labels.truth import Truth
 from matching.model.matcher import Matcher
 from matching.model.scoring import score_tables
 from matching.network.recipe import Recipe
-from matching.network.trained import TrainedNetwork
 from matching.network.training import Objective, train
 from matching.records.inputs import Inputs
 from matching.records.pairs import Pairs
@@ -57,9 +56,8 @@ def fit_recipe(
     calibration = judge.calibrate(views)
     decided = [judge.decide(view, calibration) for view in views]
     threshold = judge.threshold(views, decided, settings.decision)
-    scale = _scale_of_ensemble(
-        training.network, examples.in_views(np.arange(len(examples)), np.random.default_rng(0)), folds.count
-    )
+    logits = training.network.member_logits(examples.in_views(np.arange(len(examples)), np.random.default_rng(0)))
+    scale = scale_of_ensemble(logits[: folds.count], logits[folds.count :], int(examples.labels.sum()))
     decision = Decision(
         relation=candidates.relation,
         threshold=threshold,
@@ -107,14 +105,15 @@ def fit_winner(
     return replace(fitted, matcher=replace(fitted.matcher, decision=decision))
 
 
-def _scale_of_ensemble(network: TrainedNetwork, features: np.ndarray, fold_count: int) -> tuple[float, float]:
+def scale_of_ensemble(folds: np.ndarray, ensemble: np.ndarray, match_count: int) -> tuple[float, float]:
     """The slope and intercept that put the ensemble's logits on the scale of the folds', which were calibrated.
 
-    Networks that stop early, or whose loss does not fix a scale, differ in it by chance.
+    Networks that stop early, or whose loss does not fix a scale, differ in it by chance. Only the examples around the
+    decision count: the hopeless ones lie far out, where networks differ most and it matters least.
     """
-    of_folds, of_ensemble = (
-        part.mean(axis=0, dtype=float) for part in np.split(network.member_logits(features), [fold_count])
-    )
+    of_folds, of_ensemble = (members.mean(axis=0, dtype=float) for members in (folds, ensemble))
+    near = np.argsort(-(of_folds + of_ensemble), kind="stable")[match_count // 2 : match_count + match_count // 2 + 1]
+    of_folds, of_ensemble = of_folds[near], of_ensemble[near]
     slope = of_folds.std() / max(of_ensemble.std(), 1e-6)
     return float(slope), float(of_folds.mean() - slope * of_ensemble.mean())
 

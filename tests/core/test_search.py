@@ -9,7 +9,7 @@ from matching.labels.splits import make_splits
 from matching.network.recipe import Recipe
 from matching.selection.cross_validation import CrossValidation
 from matching.selection.development import choose_candidates, develop
-from matching.selection.final_fit import fit_winner
+from matching.selection.final_fit import fit_winner, scale_of_ensemble
 from matching.selection.search import run_search
 from matching.selection.verdict import Trial, choose_winner
 
@@ -102,3 +102,9 @@ def test_a_trial_wins_only_by_a_clear_lead_that_validation_bears_out(folds, vali
     verdict = choose_winner([trial(0, (0.9, 0.9), 0.9), trial(1, folds, validation)], {}, 3, {})
     assert verdict.winner_number == winner
     assert reason in verdict.reason
+
+
+def test_hopeless_pairs_do_not_move_the_scale_of_the_ensemble():
+    folds = np.linspace(5, -45, 501)
+    ensemble = np.where(folds > -10, (folds - 1) / 2, 3 * folds)
+    assert scale_of_ensemble(folds[None], ensemble[None], 50) == pytest.approx((2, 1))
