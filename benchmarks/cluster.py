@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from distributed import LocalCluster
-from loopback import HOST
+from loopback import DASK_ON_LOOPBACK
 from measuring import SAMEWISE, measure, print_header, print_row, two_tables
 
 
@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host=HOST, dashboard_address=f"{HOST}:0") as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **DASK_ON_LOOPBACK) as cluster,
         cluster.get_client() as client,
         tempfile.TemporaryDirectory() as scratch,
     ):

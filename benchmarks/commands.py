@@ -10,7 +10,6 @@ size. Kernels compile on first use, so on a new install discard the first run.
 """
 
 import argparse
-import re
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -47,8 +46,9 @@ def commands(work: Path, trials: int) -> Steps:
     }
     for name, arguments in steps.items():
         yield name, partial(_command, name.split()[0], *arguments)
-    for name in ("report", "look-up", "served look-up"):
-        yield name, partial(_latency, name, work)
+    yield "report", partial(_latency, "report_seconds", work)
+    yield "look-up", partial(_latency, "look_up_seconds", work)
+    yield "served look-up", partial(_latency, "served_look_up_seconds", work)
 
 
 def functions(work: Path, trials: int) -> Steps:
@@ -67,7 +67,7 @@ def _function(name: str, work: Path, trials: int) -> Figures:
 
 
 def _latency(name: str, work: Path) -> Figures:
-    return f"{float(call(re.sub('[ -]', '_', name) + '_seconds', work).printed):.3f}", "", ""
+    return f"{float(call(name, work).printed):.3f}", "", ""
 
 
 def _figures(seconds: float, cost: Cost) -> Figures:

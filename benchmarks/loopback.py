@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 HOST = "127.0.0.1"
+DASK_ON_LOOPBACK = {"host": HOST, "dashboard_address": f"{HOST}:0", "worker_dashboard_address": f"{HOST}:0"}
 T = TypeVar("T")
 
 

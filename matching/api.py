@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from matching.decisions.clustering import LOWEST_LEVEL
 from matching.evaluation.examination import Examination
+from matching.features.matrix import PAIRS_AT_A_TIME
 from matching.labels.parts import Part
 from matching.labels.reading import read_truth
 from matching.labels.truth import Truth
@@ -127,7 +128,7 @@ class Model:
         only: Part | None = None,
         exhaustive: bool = False,
         satisfiability_weight: float | None = None,
-        batch_size: int = 32_768,
+        batch_size: int = PAIRS_AT_A_TIME,
         **labelling: Unpack[Labelling],
     ) -> "Evaluation":
         """The decisions of `link` or `dedupe`, counted over every pair of the tables whose label is known.

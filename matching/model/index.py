@@ -20,7 +20,7 @@ from matching.model.scoring import score_candidates
 from matching.model.storage import FORMAT_VERSION, model_id, refuse_to_replace
 from matching.problems import InputError
 from matching.records.inputs import Inputs
-from matching.records.pairs import Pairs
+from matching.records.pairs import Pairs, places_among_equals, ranks
 from matching.records.prepared import Column, Records, prepare
 from matching.records.text import Text, pieces
 from matching.tables.atomic import atomic_folder
@@ -101,11 +101,11 @@ def build_index(matcher: Matcher, reference: Inputs) -> Index:
 def look_up(matcher: Matcher, index: Index, asking: Inputs, count: int) -> pa.Table:
     """Each record's best candidates in the index, as if it were the only record asked."""
     placeholders = tuple(index.group("placeholders/").values())
-    left, found = prepare(asking, matcher.similarity_map, placeholders=placeholders), []
-    parts = chunks(len(left), _RECORDS_AT_A_TIME)
+    left, ids = prepare(asking, matcher.similarity_map, placeholders=placeholders), asking.ids(0)
+    parts, found = chunks(len(left), _RECORDS_AT_A_TIME), []
     for part in progress(parts, "Looking up", len(parts)):
         rows = np.arange(part.start, part.stop)
-        found.append(_look_up(matcher, index, left.take(rows), asking.ids(0)[part], count))
+        found.append(_look_up(matcher, index, left.take(rows), ids[part], count))
     return pa.concat_tables(found)
 
 
@@ -116,17 +116,17 @@ def _look_up(matcher: Matcher, index: Index, left: Records, left_ids: pa.Chunked
         found = _candidates(matcher, left, blocker, index.group(f"blocker {number}/"), len(index))
         (screened if isinstance(blocker, Key) and blocker.screened else others).append(found)
     pairs = Pairs.union(_screened(matcher, index, left, rarity, Pairs.union(*screened)), *others)
-    rows, local = np.unique(pairs.right - len(left), return_inverse=True)
+    rows, local = ranks(pairs.right - len(left))
     fields = [index.group(f"field {at}/") for at in range(len(left.columns))]
     columns = tuple(Column(Text(own["offsets"], own["data"]), own["hashes"], own["numbers"]) for own in fields)
     records = left.against(Records(columns, index.arrays["identity"], 0, False, left.placeholders).take(rows))
     rarity = replace(rarity, copies=1 + matcher.two_tables)
     candidates, calibration = Pairs.of(pairs.left, local + len(left)), matcher.decision.look_up_calibration
     scored = score_candidates(matcher, records, rarity, candidates, calibration, look_up=True)
-    at, best, ranks = best_candidates(scored, count)
+    at, best, rank = best_candidates(scored, count)
     right_ids = Text(**index.group("ids/")).take(rows[best.right - len(left)]).to_arrow()
     ids = {"unique_id_l": left_ids.take(best.left), "unique_id_r": right_ids}
-    return pa.table(ids | weight_columns(scored.log_odds[at]) | {"rank": ranks})
+    return pa.table(ids | weight_columns(scored.log_odds[at]) | {"rank": rank})
 
 
 def _screened(matcher: Matcher, index: Index, left: Records, rarity: Rarity, pairs: Pairs) -> Pairs:
@@ -136,7 +136,7 @@ def _screened(matcher: Matcher, index: Index, left: Records, rarity: Rarity, pai
     sketches = np.concatenate([sketch(left, rarity), index.arrays["sketches"][pairs.right - len(left)]])
     scores = screen_scores(screen, sketches, Pairs.of(pairs.left, len(left) + np.arange(len(pairs))))
     order, kept = np.lexsort((-scores, pairs.left)), scores >= lowest_passing(screen, len(index))
-    kept[order[np.arange(len(pairs)) - np.searchsorted(pairs.left, pairs.left) < _FEWEST_SCREENED_IN]] = True
+    kept[order[places_among_equals(pairs.left[order]) < _FEWEST_SCREENED_IN]] = True
     return pairs[kept]
 
 

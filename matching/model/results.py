@@ -6,7 +6,7 @@ import pyarrow as pa
 from matching.decisions.decision import probability
 from matching.model.scoring import Scored
 from matching.records.inputs import Inputs
-from matching.records.pairs import Pairs
+from matching.records.pairs import Pairs, places_among_equals
 
 
 def weight_columns(log_odds: np.ndarray) -> dict[str, np.ndarray]:
@@ -46,7 +46,7 @@ def best_candidates(scored: Scored, count: int) -> tuple[np.ndarray, Pairs, np.n
     if not scored.records.two_tables:
         pairs, at = Pairs(np.append(pairs.left, pairs.right), np.append(pairs.right, pairs.left)), np.append(at, at)
     order = np.lexsort((scored.records.identity[pairs.right], -scored.log_odds[at], pairs.left))
-    ranks = np.arange(len(order)) - np.searchsorted(pairs.left[order], pairs.left[order]) + 1
+    ranks = places_among_equals(pairs.left[order]) + 1
     kept = order[ranks <= count]
     return at[kept], pairs[kept], ranks[ranks <= count]
 

@@ -152,10 +152,12 @@ def score_candidates(
         rivals = Rivals.none(len(records), matcher.layout)
         parts = [candidates[part] for part in chunks(len(candidates), PAIRS_AT_A_TIME)]
         ranked = progress(spread(rival_figures, context, parts), "Ranking rivals", len(parts))
-        shortlist, waiting = None if look_up else matcher.blocking.shortlist_for(len(records)), []
+        shortlist = None if look_up else matcher.blocking.shortlist_for(len(records))
+        waiting = []
         for pairs, figures in zip(parts, ranked, strict=True):
             rivals.enter(pairs, figures, left_only=look_up)
-            waiting += [(pairs, figures)] if shortlist else []
+            if shortlist:
+                waiting.append((pairs, figures))
         context = Context(matcher, records, rarity, rivals)
         if shortlist:
             candidates = Pairs.union(*in_threads(lambda part: context.shortlisted(*part, shortlist), waiting))

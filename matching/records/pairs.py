@@ -86,6 +86,11 @@ def ranks(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(used).astype(positions.dtype), (np.cumsum(used) - 1)[positions]
 
 
+def places_among_equals(ordered: np.ndarray) -> np.ndarray:
+    """For values in order, how many equal ones stand before each."""
+    return np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
+
+
 def pairs_within(groups: np.ndarray) -> Pairs:
     """Every pair of records that share a group, in order. A negative group is no group."""
     rows = np.flatnonzero(groups >= 0)

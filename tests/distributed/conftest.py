@@ -2,22 +2,22 @@ import pytest
 from distributed import LocalCluster
 
 import matching
+from benchmarks.loopback import DASK_ON_LOOPBACK
 from matching.examples import people, products
 
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
 QUICK = {"search": {"trials": 1}, "network": {"epochs": 6, "ensemble": 2}, "splits": {"folds": 2}}
 
 
 @pytest.fixture(scope="package")
 def cluster():
     """A scheduler and two worker processes. A worker that dies is replaced."""
-    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, memory_limit=0, **LOOPBACK) as running:
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, memory_limit=0, **DASK_ON_LOOPBACK) as running:
         yield running
 
 
 @pytest.fixture
 def idle_scheduler():
-    with LocalCluster(n_workers=0, processes=True, **LOOPBACK) as running:
+    with LocalCluster(n_workers=0, processes=True, **DASK_ON_LOOPBACK) as running:
         yield running.scheduler_address
 
 
